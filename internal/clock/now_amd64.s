@@ -1,0 +1,10 @@
+//go:build !purego
+
+#include "textflag.h"
+
+TEXT ·rdtsc(SB), NOSPLIT, $0-8
+	RDTSC
+	SHLQ $32, DX
+	ORQ  DX, AX
+	MOVQ AX, ret+0(FP)
+	RET

@@ -1,0 +1,80 @@
+// Package history remembers what each piece of user code cost on earlier calls.
+// It is only ever a first guess: the clock has the last word within a call.
+package history
+
+import (
+	"hash/maphash"
+	"math"
+	"math/bits"
+	"time"
+	"unsafe"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/intmap"
+)
+
+const (
+	// drift is the change in cost, as a factor, that is worth a write. Anything
+	// less leaves the line shared between cores, and home ranges where they were.
+	drift = 1.25
+	// nameBuckets bounds the table when names are made up at run time.
+	nameBuckets = 1 << 10
+	// wakePrice is what a needless wake is taken to cost (3 to 20 µs measured).
+	wakePrice = 20 * time.Microsecond
+	// minRegret is the shortest delay that a wake could have done much about.
+	minRegret = 100 * time.Microsecond
+	// maxWary is the most calls that one surprise is held against a site.
+	maxWary = 64
+)
+
+// Site is the record of one function at one order of size.
+type Site struct {
+	cost atomic.Uint32 // float32 bits: nanoseconds for an iteration, or 0 if unknown.
+	wary atomic.Int32  // Calls left that must not trust a cheap start.
+}
+
+var (
+	seed = maphash.MakeSeed()
+	// sites grows with the program's text, not with its running time.
+	sites = intmap.New[uint64, *Site]()
+)
+
+// Code returns the address of the code of fn, which must be a non-nil func. It
+// is reflect's Value.Pointer, except that it tells method values apart.
+func Code[F any](fn F) uintptr { return **(**uintptr)(unsafe.Pointer(&fn)) }
+
+// Of returns the site of the given code and name for about this many iterations.
+func Of(code uintptr, name string, iterations int) *Site {
+	key := uint64(code)<<16 | uint64(bits.Len(uint(iterations)))
+	if name != "" {
+		key |= maphash.String(seed, name) % nameBuckets << 6
+	}
+	site, ok := sites.Load(key)
+	if !ok {
+		site, _ = sites.LoadOrStore(key, new(Site))
+	}
+	return site
+}
+
+// Cost returns the nanoseconds that an iteration took lately, or 0 on the first call.
+func (s *Site) Cost() float32 { return math.Float32frombits(s.cost.Load()) }
+
+// Learn notes that so many iterations took so long.
+func (s *Site) Learn(took time.Duration, iterations int) {
+	cost, old := float32(max(took, 1))/float32(iterations), s.Cost()
+	if cost > old*drift || cost*drift < old {
+		s.cost.Store(math.Float32bits(cost))
+	}
+}
+
+// Regret notes that help would have saved about this much, and that the start
+// of the work did not show it. The next calls spend as much again on early wakes.
+func (s *Site) Regret(lost time.Duration) {
+	if lost >= minRegret {
+		s.wary.Store(int32(min(lost/wakePrice, maxWary)))
+	}
+}
+
+// Wary reports whether this call should get help before it looks at the clock.
+func (s *Site) Wary() bool { return s.wary.Load() > 0 && s.wary.Dec() >= 0 }

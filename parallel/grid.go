@@ -1,0 +1,153 @@
+package parallel
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+)
+
+const (
+	maxDims = 3
+	// rowsPerWorker is how many whole rows each worker needs for them to balance,
+	// to within 3%. With fewer, rows are cut too.
+	rowsPerWorker = 16
+)
+
+// axis is a range cut into count chunks of step iterations. The last chunk ends
+// at length, so it may be shorter or longer.
+type axis struct {
+	Range
+	length, step, count int
+}
+
+// cutAtLeast makes chunks of at least size iterations, aligned as asked.
+func cutAtLeast(r Range, length, size, align int) axis {
+	if size <= 1 && align == 1 {
+		return axis{r, length, 1, length}
+	}
+	chunks := ceilDiv(max(size, 1), align)
+	if chunks > (length-1)/align {
+		return axis{r, length, length, 1}
+	}
+	step := chunks * align
+	count := length / step
+	if rest := length - count*step; rest > 0 && rest >= size {
+		count++
+	}
+	return axis{r, length, step, count}
+}
+
+// cutExactly makes chunks of size iterations, of which the last may have fewer.
+func cutExactly(r Range, length, size int) axis {
+	return axis{r, length, size, ceilDiv(length, size)}
+}
+
+func ceilDiv(a, b int) int { return (a-1)/b + 1 }
+
+// bounds returns the iterations, counted from 0, of the chunks from lo to hi.
+func (a *axis) bounds(lo, hi int) (from, to int) {
+	if hi == a.count {
+		return lo * a.step, a.length
+	}
+	return lo * a.step, hi * a.step
+}
+
+// piece returns the indices of the chunks from lo to hi.
+func (a *axis) piece(lo, hi int) Range {
+	stop := a.Stop // One step past the last index may overflow.
+	if hi < a.count {
+		stop = a.Start + hi*a.step*a.Inc
+	}
+	return Range{Start: a.Start + lo*a.step*a.Inc, Stop: stop, Inc: a.Inc}
+}
+
+// grid numbers the chunks of up to three axes in row-major order. Those numbers
+// are the units that the splitter hands out. A 1D loop uses z alone.
+type grid struct {
+	z     axis
+	tiled bool
+	x, y  axis
+}
+
+// update writes only what has changed, so that a loop of the same shape as the
+// last finds the grid in its workers' caches.
+func update[T comparable](field *T, value T) {
+	if *field != value {
+		*field = value
+	}
+}
+
+// line lays out a non-empty 1D loop.
+func (g *grid) line(r Range, length int, s *settings) (units int) {
+	update(&g.tiled, s.tiled)
+	if s.tiled {
+		update(&g.z, cutExactly(r, length, s.tile[0]))
+	} else {
+		update(&g.z, cutAtLeast(r, length, s.grain, s.align))
+	}
+	return g.z.count
+}
+
+// volume returns the lengths of the ranges and their product.
+func volume(ranges *[maxDims]Range) (lengths [maxDims]int, cells int) {
+	for i := range ranges {
+		lengths[i] = ranges[i].Len()
+	}
+	if min(lengths[0], lengths[1], lengths[2]) == 0 {
+		return lengths, 0
+	}
+	over, plane := bits.Mul(uint(lengths[1]), uint(lengths[2]))
+	overAgain, all := bits.Mul(uint(lengths[0]), plane)
+	if over|overAgain != 0 || all > math.MaxInt {
+		panic(fmt.Sprintf("parallel: the ranges have %d×%d×%d cells, more than an int can count", lengths[0], lengths[1], lengths[2]))
+	}
+	return lengths, int(all)
+}
+
+// space lays out a non-empty 3D loop.
+func (g *grid) space(r *[maxDims]Range, n [maxDims]int, s *settings) (units int) {
+	var x, y, z axis
+	if s.tiled {
+		x, y, z = cutExactly(r[0], n[0], s.tile[0]), cutExactly(r[1], n[1], s.tile[1]), cutExactly(r[2], n[2], s.tile[2])
+	} else {
+		rows, planes, cells := 1, 1, s.grain
+		if s.grain > n[2] {
+			rows, planes = ceilDiv(s.grain, n[2]), ceilDiv(s.grain, n[1]*n[2])
+		}
+		if n[0]*n[1] >= rowsPerWorker*s.pool.Size() {
+			cells = n[2]
+		}
+		x, y, z = cutAtLeast(r[0], n[0], planes, 1), cutAtLeast(r[1], n[1], rows, 1), cutAtLeast(r[2], n[2], cells, s.align)
+	}
+	update(&g.tiled, s.tiled)
+	update(&g.x, x)
+	update(&g.y, y)
+	update(&g.z, z)
+	return x.count * y.count * z.count
+}
+
+// box returns the largest box of units that starts at lo and ends by hi, and the
+// unit after it. So a run of units is at most five boxes, unless each is a tile.
+func (g *grid) box(lo, hi int) (x, y, z Range, next int) {
+	row, plane := g.z.count, g.y.count*g.z.count
+	i, j, k := lo/plane, lo%plane/row, lo%plane%row
+	planes, rows, cells := 1, 1, 1
+	switch left := hi - lo; {
+	case g.tiled:
+	case k > 0 || left < row:
+		cells = min(row-k, left)
+	case j > 0 || left < plane:
+		rows, cells = min(g.y.count-j, left/row), row
+	default:
+		planes, rows, cells = left/plane, g.y.count, row
+	}
+	return g.x.piece(i, i+planes), g.y.piece(j, j+rows), g.z.piece(k, k+cells), lo + planes*rows*cells
+}
+
+// stride is the units of a 1D loop that go into one call of the body.
+func (g *grid) stride(lo, hi int) int {
+	if g.tiled {
+		return 1
+	}
+	return hi - lo
+}

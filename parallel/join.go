@@ -1,0 +1,141 @@
+package parallel
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/race"
+)
+
+const (
+	// stealAfter is the work after which a participant looks for more before it
+	// leaves. A look costs a cache miss on each side.
+	stealAfter = 3 * minPiece
+	// patience is the pauses, about 0.5 µs, for which a helper that is probably
+	// nearly done is left alone. It doubles with each look that finds nothing.
+	patience = 24
+	// looks is how many times that happens, about 4 µs in all, before blocking.
+	looks = 3
+)
+
+// join returns once all of the share's helpers have finished, taking over what it can.
+func (s *share) join() {
+	if race.Enabled && race.Expose {
+		s.letHelperBegin()
+	}
+	thorough := s.elapsed > stealAfter
+	for look := 0; ; {
+		lo, hi := s.takeBack()
+		if lo == hi && thorough && !s.loop.stopped.Load() {
+			lo, hi = s.steal(look == looks)
+		}
+		switch {
+		case lo < hi:
+			s.drain(lo, hi)
+			look = 0
+		case s.active == 0:
+			return
+		case look == looks:
+			s.await(bits.TrailingZeros(s.active), true)
+			look = 0
+		default:
+			if s.linger(patience<<look, thorough); s.active == 0 {
+				return
+			}
+			thorough = true
+			look++
+		}
+	}
+}
+
+// takeBack returns the range of a helper that has not started, if there is one.
+func (s *share) takeBack() (lo, hi int) {
+	for a := s.active; a != 0; a &= a - 1 {
+		if level := bits.TrailingZeros(a); s.slots[level].TakeBack() {
+			s.slots[level].Release()
+			s.vacate(level)
+			h := s.helper(level)
+			return int(h.lo), int(h.hi)
+		}
+	}
+	return 0, 0
+}
+
+// linger spins until all helpers have finished, or for so many pauses.
+func (s *share) linger(pauses int, readReports bool) {
+	for ; pauses > 0 && s.active != 0; pauses-- {
+		if level := bits.TrailingZeros(s.active); s.slots[level].Done() {
+			s.await(level, readReports)
+		} else {
+			cpu.Pause()
+		}
+	}
+}
+
+// collect joins the helpers that have finished.
+func (s *share) collect() {
+	for a := s.active; a != 0; a &= a - 1 {
+		if level := bits.TrailingZeros(a); s.slots[level].Done() {
+			s.await(level, true)
+		}
+	}
+}
+
+// await joins a helper that has started, and goes on with its panic if it had one.
+// Its report is a cache miss, so a short loop takes it to have been as fast as s.
+func (s *share) await(level int, readReport bool) {
+	s.slots[level].Wait()
+	h := s.helper(level)
+	if readReport {
+		s.busy += h.busy
+		s.regret = max(s.regret, h.regret)
+	} else {
+		s.busy += timeOf(int(h.hi-h.lo), s.measured)
+	}
+	s.vacate(level)
+}
+
+// steal takes half of what another participant has left. It looks at about
+// 2 log P of them, or at everybody if the alternative is to block.
+func (s *share) steal(everybody bool) (lo, hi int) {
+	l, n := s.loop, s.reach
+	if s.elapsed > recruitEvery || everybody {
+		n = l.width // More may have been recruited since.
+	}
+	tries := n
+	if !everybody {
+		tries = min(n, 2*bits.Len(uint(n)))
+	}
+	first := int(s.id) + 1
+	if tries < n {
+		first = rand.IntN(n)
+	}
+	for i := range tries {
+		if victim := l.shares[(first+i)%n].Load(); victim != nil && victim != s {
+			if lo, hi = victim.rob(); lo < hi {
+				l.meter.Steals.Inc()
+				return lo, hi
+			}
+		}
+	}
+	return 0, 0
+}
+
+// beginLimit bounds how long a caller under the race detector waits for a helper.
+const beginLimit = time.Second
+
+// letHelperBegin sees that a second goroutine runs part of the loop, so that the
+// race detector has something to compare.
+func (s *share) letHelperBegin() {
+	if s.id != 0 || s.active == 0 {
+		return
+	}
+	h := s.helper(bits.Len(s.active) - 1)
+	for began := time.Now(); !h.begun.Load() && time.Since(began) < beginLimit; {
+		runtime.Gosched()
+	}
+	s.recruitAt = s.elapsed
+}

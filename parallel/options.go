@@ -1,0 +1,128 @@
+package parallel
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/spindle/spindle/pool"
+)
+
+// Option adjusts one call. Options are plain values, and do not allocate.
+type Option struct {
+	kind optionKind
+	dims uint8
+	n    [maxDims]int
+	pool *pool.Pool
+	name string
+}
+
+type optionKind uint8
+
+const (
+	onOption optionKind = iota + 1
+	grainOption
+	workersOption
+	alignOption
+	tileOption
+	nameOption
+)
+
+// On runs the call on p, not on the default pool.
+func On(p *pool.Pool) Option {
+	if p == nil {
+		panic("parallel: On's pool is nil")
+	}
+	return Option{kind: onOption, pool: p}
+}
+
+// Grain sets the fewest iterations in a piece. It is never needed for speed. In
+// a reduction it sets the size of the blocks, and so affects rounding.
+func Grain(n int) Option { return number(grainOption, "Grain", n) }
+
+// Workers sets the most participants, the caller included. 1 is serial.
+func Workers(n int) Option { return number(workersOption, "Workers", n) }
+
+// Align makes every piece start a multiple of n iterations from the start of the
+// range, on the last axis. Only the piece that ends the range can be ragged.
+func Align(n int) Option { return number(alignOption, "Align", n) }
+
+// Tile gives each call of the body one tile of this shape, which has a size for
+// each axis. Tiles are smaller only at the far edges. It overrides Grain and
+// Align, and is not for reductions.
+func Tile(shape ...int) Option {
+	if len(shape) < 1 || len(shape) > maxDims {
+		panic(fmt.Sprintf("parallel: Tile has %d sizes; it must have 1 to %d", len(shape), maxDims))
+	}
+	o := Option{kind: tileOption, dims: uint8(len(shape))}
+	for i, n := range shape {
+		o.n[i] = positive("a size of Tile", n)
+	}
+	return o
+}
+
+// Name labels the call in a pool's timeline and in go tool trace. Costs are
+// learnt for each name apart, which helps when one body wraps many kernels.
+func Name(name string) Option { return Option{kind: nameOption, name: name} }
+
+func number(kind optionKind, name string, n int) Option {
+	return Option{kind: kind, n: [maxDims]int{positive(name, n)}}
+}
+
+func positive(name string, n int) int {
+	if n < 1 {
+		panic(notPositive{name, n})
+	}
+	return n
+}
+
+// notPositive builds its message on demand, so that options inline.
+type notPositive struct {
+	name string
+	n    int
+}
+
+func (e notPositive) Error() string {
+	return fmt.Sprintf("parallel: %s is %d; it must be at least 1", e.name, e.n)
+}
+
+// settings is the sum of a call's options.
+type settings struct {
+	pool                  *pool.Pool
+	name                  string
+	grain, align, workers int // grain is 0 unless given.
+	tile                  [maxDims]int
+	tiled                 bool
+}
+
+// apply reads opts for a call that takes tiles of so many dimensions, or 0 for none.
+func (s *settings) apply(opts []Option, dims uint8) {
+	s.align, s.workers = 1, math.MaxInt
+	for i := range opts {
+		switch o := &opts[i]; o.kind {
+		case onOption:
+			s.pool = o.pool
+		case grainOption:
+			s.grain = o.n[0]
+		case workersOption:
+			s.workers = o.n[0]
+		case alignOption:
+			s.align = o.n[0]
+		case nameOption:
+			s.name = o.name
+		case tileOption:
+			if o.dims != dims {
+				panic(fmt.Sprintf("parallel: Tile has %d sizes, but this call takes %d", o.dims, dims))
+			}
+			s.tile, s.tiled = o.n, true
+		}
+	}
+	if s.pool == nil {
+		s.pool = pool.Default()
+	}
+}
+
+func mustHave(present bool, name string) {
+	if !present {
+		panic("parallel: " + name + " is nil")
+	}
+}

@@ -1,0 +1,99 @@
+package parallel
+
+import (
+	"time"
+)
+
+const (
+	// minPiece keeps the cost of a piece, a clock reading and a CAS, near 1%.
+	minPiece = 2 * time.Microsecond
+	// tailPiece is the smallest piece, at the end of a range. A steal costs about as much.
+	tailPiece = 500 * time.Nanosecond
+	// maxPiece bounds how long a cancellation or a free worker goes unnoticed.
+	maxPiece = 50 * time.Microsecond
+	// piecesPerShare leaves enough to steal when the cost lies in a tenth of the range.
+	piecesPerShare = 32
+	// growth is how much larger a piece may be than the one before.
+	growth = 8
+	// surprise is the factor by which a cost must miss its forecast to overturn
+	// it. Cold caches alone make a first piece 3 or 4 times slower.
+	surprise = 8
+	// recruitEvery is the work between two attempts to fill a vacancy.
+	recruitEvery = 10 * time.Microsecond
+	// chunkUnits is what large cuts are rounded to, so that neighbours seldom
+	// write to one cache line and vector loops seldom have a tail.
+	chunkUnits = 16
+)
+
+// pace sizes one participant's pieces. Costs are nanoseconds for a unit.
+type pace struct {
+	expected    float32 // From earlier calls, or 0.
+	measured    float32 // Of the last piece, or 0.
+	cancellable bool
+	slice       int // The piece that cuts the current range finely enough.
+	last        int
+	elapsed     time.Duration // In this participant's own pieces.
+	recruitAt   time.Duration // The value of elapsed at which to look for help.
+	reported    time.Duration // Work that the pool has been told of.
+}
+
+func (p *pace) begin(o *order) {
+	_, cancellable := o.kernel.(*tryKernel)
+	*p = pace{expected: o.cost, cancellable: cancellable}
+}
+
+func (p *pace) observe(units int, took time.Duration) {
+	p.elapsed += took
+	p.last, p.measured = units, float32(max(took, 1))/float32(units)
+}
+
+func (p *pace) surprises(units int, took time.Duration) bool {
+	return p.expected > 0 && units > 1 && float32(took) > surprise*p.expected*float32(units)
+}
+
+// estimate is the best guess at the cost of the units to come, or 0. Early on it
+// takes the lower figure, so that a cheap call of a heavy body wakes nobody.
+// Later it takes the higher, because the cost may lie further on.
+func (p *pace) estimate() float32 {
+	if p.elapsed < recruitEvery && p.measured > 0 && p.measured < surprise*p.expected {
+		return min(p.measured, p.expected)
+	}
+	return max(p.measured, p.expected)
+}
+
+// firstPiece sizes the first piece of a range. While help could still be had,
+// it is only a probe, so that a wrong forecast is found out early.
+func (p *pace) firstPiece(units int, shortHanded bool) int {
+	p.slice = max(units/piecesPerShare, 1)
+	cost := max(p.measured, p.expected)
+	switch {
+	case cost == 0:
+		return 1
+	case p.measured == 0 && (shortHanded || p.cancellable):
+		return min(p.slice, unitsIn(minPiece, cost))
+	case timeOf(units, cost) <= 2*minPiece:
+		return units
+	}
+	p.last = units
+	return p.nextPiece(units)
+}
+
+// nextPiece sizes a piece when so many units are left.
+func (p *pace) nextPiece(left int) int {
+	cost := max(p.measured, p.expected)
+	if timeOf(left, cost) <= minPiece && p.expected > 0 && p.elapsed < minPiece {
+		return left
+	}
+	n := min(max(p.slice, unitsIn(minPiece, cost)), unitsIn(maxPiece, cost), max(left/2, unitsIn(tailPiece, cost)))
+	if p.expected == 0 && n/growth > p.last {
+		n = growth * p.last
+	}
+	return min(roundCut(n), left)
+}
+
+func roundCut(units int) int {
+	if units >= 8*chunkUnits {
+		return (units + chunkUnits/2) &^ (chunkUnits - 1)
+	}
+	return units
+}

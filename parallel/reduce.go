@@ -1,0 +1,90 @@
+package parallel
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/spindle/spindle/internal/history"
+	"github.com/spindle/spindle/internal/intmap"
+	"github.com/spindle/spindle/reduce"
+)
+
+// Reduce calls body on each block of x, and combines the results in order. An
+// empty range gives the identity. The blocks and the order depend only on the
+// range, [Grain] and [Align], so the result has the same bits for any number of
+// workers and any load. See [reduce.BlockSize] and [reduce.Tree].
+func Reduce[T any](x Range, op reduce.Op[T], body func(worker int, x Range) T, opts ...Option) T {
+	mustHave(op != nil, "op")
+	mustHave(body != nil, "body")
+	var s settings
+	s.apply(opts, 0)
+	n := x.Len()
+	if n == 0 {
+		return op.Identity()
+	}
+	k, home := borrow[reduceKernel[T]]()
+	k.body = body
+	total := reduce.Tree(op, k.parts.compute(k, history.Code(body), blocks(x, n, &s), &s))
+	k.body = nil
+	clear(k.parts)
+	home.Put(k)
+	return total
+}
+
+// ReduceFloat64 is [Reduce] with addition.
+func ReduceFloat64(x Range, body func(worker int, x Range) float64, opts ...Option) float64 {
+	return Reduce(x, reduce.Sum[float64](), body, opts...)
+}
+
+// ReduceInt64 is [Reduce] with addition.
+func ReduceInt64(x Range, body func(worker int, x Range) int64, opts ...Option) int64 {
+	return Reduce(x, reduce.Sum[int64](), body, opts...)
+}
+
+type reduceKernel[T any] struct {
+	body  func(worker int, x Range) T
+	parts parts[T]
+}
+
+func (k *reduceKernel[T]) run(l *loop, worker, lo, hi int) {
+	body, parts := k.body, k.parts
+	for i := lo; i < hi; i++ {
+		parts[i] = body(worker, l.z.piece(i, i+1))
+	}
+}
+
+func blocks(x Range, n int, s *settings) axis {
+	return cutAtLeast(x, n, reduce.BlockSize(n, s.grain), s.align)
+}
+
+// parts holds a result for each block.
+type parts[T any] []T
+
+// compute makes room for a result for each of the blocks, and runs k to fill it.
+func (p *parts[T]) compute(k kernel, code uintptr, blocks axis, s *settings) []T {
+	*p = slices.Grow((*p)[:0], blocks.count)[:blocks.count]
+	runBlocks(k, code, blocks, s)
+	return *p
+}
+
+func runBlocks(k kernel, code uintptr, blocks axis, s *settings) {
+	l := newLoop()
+	update(&l.z, blocks)
+	l.run(k, code, blocks.count, blocks.length, s)
+}
+
+// spares has a sync.Pool for each generic kernel type, as Go has no generic variables.
+var spares = intmap.New[uintptr, *sync.Pool]()
+
+// borrow returns a kernel, and the pool to put it back in.
+func borrow[K any]() (*K, *sync.Pool) {
+	key := typeID[K]()
+	home, ok := spares.Load(key)
+	if !ok {
+		home, _ = spares.LoadOrStore(key, &sync.Pool{New: func() any { return new(K) }})
+	}
+	return home.Get().(*K), home
+}
+
+func typeID[K any]() uintptr { return reflect.ValueOf(reflect.TypeFor[K]()).Pointer() }

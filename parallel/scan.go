@@ -1,0 +1,75 @@
+package parallel
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/spindle/spindle/reduce"
+)
+
+// scanGrain is the default block of a scan. Anything under two blocks takes one
+// pass, which beats two shared ones when the operator is as cheap as addition.
+const scanGrain = 2048
+
+// Scan sets dst[i] to the combination of src[0] through src[i]. dst may be src,
+// but must not overlap it otherwise. As with [Reduce], the bits do not depend on
+// the workers. It combines each element twice, once for its block's total. For a
+// costly operator on a short slice, ask for smaller blocks with [Grain].
+func Scan[T any](dst, src []T, op reduce.Op[T], opts ...Option) { scan(dst, src, op, true, opts) }
+
+// ScanExclusive is [Scan] without src[i] itself: dst[0] is the identity.
+func ScanExclusive[T any](dst, src []T, op reduce.Op[T], opts ...Option) {
+	scan(dst, src, op, false, opts)
+}
+
+func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
+	mustHave(op != nil, "op")
+	mustSuitScan(dst, src)
+	var s settings
+	s.apply(opts, 0)
+	s.grain = cmp.Or(s.grain, scanGrain)
+	n := len(src)
+	if n/2 < s.grain {
+		reduce.Scan(op, dst, src, op.Identity(), inclusive)
+		return
+	}
+	k, home := borrow[scanKernel[T]]()
+	k.dst, k.src, k.op, k.inclusive, k.carrying = dst, src, op, inclusive, false
+	cut, code := blocks(N(n), n, &s), reflect.ValueOf(reflect.TypeOf(op)).Pointer()
+	totals := k.parts.compute(k, code, cut, &s)
+	reduce.Scan(op, totals, totals, op.Identity(), false)
+	k.carrying = true
+	runBlocks(k, code+1, cut, &s)
+	k.dst, k.src, k.op = nil, nil, nil
+	clear(k.parts)
+	home.Put(k)
+}
+
+func mustSuitScan[T any](dst, src []T) {
+	if len(dst) != len(src) {
+		panic(fmt.Sprintf("parallel: len(dst) is %d but len(src) is %d", len(dst), len(src)))
+	}
+	a, b := uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(unsafe.Pointer(unsafe.SliceData(src)))
+	if gap, size := max(a, b)-min(a, b), unsafe.Sizeof(src[0]); gap > 0 && gap < size*uintptr(len(src)) {
+		panic(fmt.Sprintf("parallel: dst overlaps src, %d elements apart", gap/size))
+	}
+}
+
+type scanKernel[T any] struct {
+	dst, src            []T
+	op                  reduce.Op[T]
+	parts               parts[T] // Each block's total, then what comes before the block.
+	inclusive, carrying bool
+}
+
+func (k *scanKernel[T]) run(l *loop, _, lo, hi int) {
+	for i := lo; i < hi; i++ {
+		if from, to := l.z.bounds(i, i+1); k.carrying {
+			reduce.Scan(k.op, k.dst[from:to], k.src[from:to], k.parts[i], k.inclusive)
+		} else {
+			k.parts[i] = reduce.Fold(k.op, k.src[from:to])
+		}
+	}
+}

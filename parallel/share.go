@@ -1,0 +1,153 @@
+package parallel
+
+import (
+	"time"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/clock"
+	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/meter"
+	"github.com/spindle/spindle/internal/race"
+)
+
+// share is one participant of a loop: it recruits others, runs its own range in
+// pieces, then steals until those it recruited have finished.
+type share struct {
+	order
+	_ cpu.Pad
+
+	_ cpu.Align64
+	// rest is the units that nobody has claimed, as lo<<32 | hi. The owner claims
+	// from lo and thieves from hi. The word says all there is, so ABA is harmless.
+	rest   atomic.Uint64
+	busy   time.Duration // In bodies, its own and those of the helpers it has collected.
+	regret time.Duration // The longest piece that should have been shared or cut.
+	begun  atomic.Bool   // Only under the race detector.
+	_      cpu.Pad
+
+	pace
+	team
+	_ cpu.Pad
+}
+
+// order is what a recruiter writes and its helper reads: one cache line.
+type order struct {
+	kernel kernel
+	loop   *loop
+	lo, hi int32
+	cost   float32 // Expected nanoseconds for a unit, or 0 if unknown.
+	id     int32
+	crowd  int32 // The ids that the recruiter meant to use.
+}
+
+func (o *order) assign(lo, hi int, cost float32, crowd int) {
+	o.lo, o.hi, o.cost, o.crowd = int32(lo), int32(hi), cost, int32(crowd)
+}
+
+func pack(lo, hi int) uint64          { return uint64(lo)<<32 | uint64(hi) }
+func unpack(word uint64) (lo, hi int) { return int(word >> 32), int(uint32(word)) }
+
+// Call is a helper's entry, on its worker.
+func (s *share) Call(int) {
+	l := s.loop
+	if race.Enabled {
+		s.begun.Store(true)
+	}
+	if l.meter.Watching(l.name) {
+		defer l.meter.Begin(meter.Loop, l.name).End()
+	}
+	if try, ok := s.kernel.(*tryKernel); ok {
+		defer try.label()()
+	}
+	s.busy = 0
+	s.participate()
+}
+
+func (s *share) participate() {
+	completed := false
+	defer func() {
+		if !completed {
+			s.abandon()
+		}
+	}()
+	s.regret = 0
+	s.pace.begin(&s.order)
+	s.drain(int(s.lo), int(s.hi))
+	s.join()
+	completed = true
+}
+
+// abandon stops the loop after a panic or Goexit, and waits for running bodies.
+func (s *share) abandon() {
+	s.loop.stopped.Store(true)
+	s.rest.Store(0)
+	s.dismiss()
+}
+
+// drain runs the units from lo to hi, except those that it gives away or loses to thieves.
+func (s *share) drain(lo, hi int) {
+	l := s.loop
+	for lo < hi && !l.stopped.Load() {
+		if s.elapsed >= s.recruitAt {
+			hi = s.recruit(lo, hi)
+		}
+		end := lo + s.firstPiece(hi-lo, s.shortHanded())
+		published := end < hi
+		if published {
+			s.rest.Store(pack(end, hi))
+		}
+		for now := clock.Now(); ; {
+			s.kernel.run(l, int(s.id), l.base+lo, l.base+end)
+			before := now
+			now = clock.Now()
+			s.account(end-lo, now-before)
+			if !published {
+				return
+			}
+			if l.stopped.Load() || s.elapsed >= s.recruitAt && s.hasVacancy() {
+				lo, hi = unpack(s.rest.Swap(0))
+				break
+			}
+			if lo, end = s.claim(); lo == end {
+				return
+			}
+		}
+	}
+}
+
+func (s *share) account(units int, took time.Duration) {
+	s.busy += took
+	if took > s.regret && (s.alone() || s.surprises(units, took)) {
+		s.regret = took
+	}
+	s.observe(units, took)
+}
+
+// claim takes the next piece off the front of the share's own range.
+func (s *share) claim() (lo, end int) {
+	for {
+		word := s.rest.Load()
+		lo, hi := unpack(word)
+		if lo == hi {
+			return 0, 0
+		}
+		if end = lo + s.nextPiece(hi-lo); s.rest.CompareAndSwap(word, pack(end, hi)) {
+			return lo, end
+		}
+	}
+}
+
+// rob takes the far half of the share's unclaimed range, for another participant.
+func (s *share) rob() (lo, hi int) {
+	for {
+		word := s.rest.Load()
+		lo, hi := unpack(word)
+		if lo == hi {
+			return 0, 0
+		}
+		if mid := lo + (hi-lo)/2; s.rest.CompareAndSwap(word, pack(lo, mid)) {
+			return mid, hi
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package parallel
+
+import (
+	"math/bits"
+
+	"github.com/spindle/spindle/reduce"
+)
+
+// serialVector is the most elements that Sum and Dot add without the splitter.
+// Their cost is known, and this many take about as long as a hand-off saves.
+const serialVector = 4 * reduce.Leaf
+
+// Sum adds xs pairwise, with AVX2 where there is any. It gives the same bits as
+// [reduce.SumSlice], whatever the options.
+func Sum[T ~float32 | ~float64](xs []T, opts ...Option) T {
+	if len(xs) <= serialVector {
+		return reduce.SumSlice(xs)
+	}
+	return addBlocks(xs, nil, opts)
+}
+
+// Dot is [Sum] of the products xs[i]*ys[i]. It panics if the lengths differ.
+func Dot[T ~float32 | ~float64](xs, ys []T, opts ...Option) T {
+	if len(xs) <= serialVector || len(xs) != len(ys) {
+		return reduce.DotSlices(xs, ys)
+	}
+	return addBlocks(xs, ys, opts)
+}
+
+func addBlocks[T reduce.Float](xs, ys []T, opts []Option) T {
+	var s settings
+	s.apply(opts, 0)
+	// With a power of two, the tree over the blocks is the top of the serial tree.
+	n := len(xs)
+	size := min(reduce.BlockSize(n, max(s.grain, reduce.Leaf)), n/2)
+	size = 1 << bits.Len(uint(size-1))
+
+	k, home := borrow[vectorKernel[T]]()
+	k.xs, k.ys = xs, ys
+	code := typeID[T]() + uintptr(min(len(ys), 1))
+	total := reduce.Tree(reduce.Sum[T](), k.parts.compute(k, code, cutExactly(N(n), n, size), &s))
+	k.xs, k.ys = nil, nil
+	home.Put(k)
+	return total
+}
+
+type vectorKernel[T reduce.Float] struct {
+	xs, ys []T // ys is nil for a sum.
+	parts  parts[T]
+}
+
+func (k *vectorKernel[T]) run(l *loop, _, lo, hi int) {
+	for i := lo; i < hi; i++ {
+		if from, to := l.z.bounds(i, i+1); k.ys == nil {
+			k.parts[i] = reduce.SumSlice(k.xs[from:to])
+		} else {
+			k.parts[i] = reduce.DotSlices(k.xs[from:to], k.ys[from:to])
+		}
+	}
+}

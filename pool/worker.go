@@ -1,0 +1,149 @@
+package pool
+
+import (
+	"context"
+	"runtime"
+	"runtime/pprof"
+	"time"
+
+	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/clock"
+	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/goid"
+	"github.com/spindle/spindle/internal/intmap"
+)
+
+// Worker is a goroutine of a pool. Only that goroutine may call its methods.
+type Worker struct {
+	pool  *Pool
+	slot  *slot // nil for a spare, which stands in on the backlog for a blocked worker.
+	loan  uint64
+	pacer pacer
+	idler idler
+	shift shift
+	_     cpu.Pad
+}
+
+var workers = intmap.New[goid.ID, *Worker]()
+
+// Current returns the worker that is calling, or nil on any other goroutine.
+func Current() *Worker {
+	w, _ := workers.Load(goid.Current())
+	return w
+}
+
+// Pool returns the worker's pool.
+func (w *Worker) Pool() *Pool { return w.pool }
+
+// Index is below the pool's Size and unique among its workers, except that it
+// equals Size for all those that stand in for blocked ones.
+func (w *Worker) Index() int {
+	if w.slot == nil {
+		return w.pool.Size()
+	}
+	return w.slot.index
+}
+
+// launch runs life on a new worker goroutine, bound as the slot at index would be.
+func (p *Pool) launch(index int, life func(*Worker)) {
+	run := func(error) { // A CPU taken away since New leaves the worker unbound.
+		pprof.SetGoroutineLabels(context.Background())
+		w, id := &Worker{pool: p}, goid.Current()
+		workers.Store(id, w)
+		defer workers.Delete(id)
+		life(w)
+	}
+	if p.placement == nil {
+		go run(nil)
+	} else {
+		affinity.Go(p.placement.cpus[index], run)
+	}
+}
+
+func (s *slot) spawn() {
+	s.goroutines.Inc()
+	s.pool.launch(s.index, func(w *Worker) {
+		defer s.goroutines.Dec()
+		w.slot = s
+		w.live()
+	})
+}
+
+func (w *Worker) live() {
+	s := w.slot
+	s.wakes = make(chan struct{}, 1)
+	w.idler.begin(clock.Now())
+	w.pacer.reset(w)
+	var (
+		ticket  uint64
+		failure *Panic
+	)
+	defer func() {
+		if failure != nil { // Goexit is taking this goroutine.
+			w.conclude(ticket, failure)
+			s.spawn()
+		}
+	}()
+	for {
+		if ticket = w.awaitFill(); ticket == 0 {
+			return
+		}
+		began := clock.Now()
+		if s.tenure == donated {
+			w.serve(&failure)
+		} else {
+			Catch(s.work, s.id, &failure)
+		}
+		wokeHolder := w.conclude(ticket, failure)
+		failure = nil
+		now := clock.Now()
+		w.idler.worked(s, began, now)
+		if wokeHolder {
+			w.pacer.yield(w) // The holder is queued behind this goroutine.
+		} else {
+			w.pacer.pace(w, now)
+		}
+	}
+}
+
+// conclude finishes the slot's work, and reports whether someone may be waiting for this P.
+func (w *Worker) conclude(ticket uint64, failure *Panic) bool {
+	s := w.slot
+	if s.tenure == donated {
+		s.finish(ticket, nil)
+		s.release(ticket)
+		w.endShift()
+		return true
+	}
+	if w.loan = 0; s.tenure == borrowed && failure == nil {
+		w.loan = ticket
+	}
+	return s.finish(ticket, failure)
+}
+
+const (
+	// yieldEvery bounds how long a worker keeps other goroutines and timers off its P.
+	yieldEvery = 150 * time.Microsecond
+	// pinnedYieldEvery is longer because a locked thread yields by two thread switches.
+	pinnedYieldEvery = time.Millisecond
+)
+
+// pacer makes a busy worker share its P with the rest of the program.
+type pacer struct{ due time.Duration }
+
+func (p *pacer) pace(w *Worker, now time.Duration) {
+	if now >= p.due {
+		p.yield(w)
+	}
+}
+
+func (p *pacer) yield(w *Worker) {
+	runtime.Gosched()
+	p.reset(w)
+}
+
+func (p *pacer) reset(w *Worker) {
+	if p.due = clock.Now() + yieldEvery; w.pool.placement != nil {
+		p.due += pinnedYieldEvery - yieldEvery
+	}
+}

@@ -1,0 +1,72 @@
+package reduce
+
+import "unsafe"
+
+// bulk is an operator with loops of its own, which spare a call for each element.
+type bulk[T any] interface {
+	fold(xs []T) T
+	scan(dst, src []T, carry T, inclusive bool)
+}
+
+// Fold combines all of xs, keeping their order.
+func Fold[T any](op Op[T], xs []T) T {
+	if fast, ok := op.(bulk[T]); ok {
+		return fast.fold(xs)
+	}
+	total := op.Identity()
+	for _, x := range xs {
+		total = op.Combine(total, x)
+	}
+	return total
+}
+
+// Scan sets dst[i] to carry combined with src[:i], and with src[i] too if
+// inclusive. dst may be src.
+func Scan[T any](op Op[T], dst, src []T, carry T, inclusive bool) {
+	mustMatch("dst", len(dst), "src", len(src))
+	if fast, ok := op.(bulk[T]); ok {
+		fast.scan(dst, src, carry, inclusive)
+		return
+	}
+	for i, x := range src {
+		before := carry
+		if carry = op.Combine(carry, x); inclusive {
+			dst[i] = carry
+		} else {
+			dst[i] = before
+		}
+	}
+}
+
+func (sum[T]) fold(xs []T) (total T) {
+	switch {
+	case isFloat[T]() && unsafe.Sizeof(total) == 4:
+		return T(SumSlice(recast[float32](xs)))
+	case isFloat[T]():
+		return T(SumSlice(recast[float64](xs)))
+	}
+	for _, x := range xs {
+		total += x
+	}
+	return total
+}
+
+func (sum[T]) scan(dst, src []T, carry T, inclusive bool) {
+	dst = dst[:len(src)]
+	if inclusive {
+		for i, x := range src {
+			carry += x
+			dst[i] = carry
+		}
+		return
+	}
+	for i, x := range src {
+		dst[i] = carry
+		carry += x
+	}
+}
+
+// recast views xs as a slice of its underlying type.
+func recast[U, T Number](xs []T) []U {
+	return unsafe.Slice((*U)(unsafe.Pointer(unsafe.SliceData(xs))), len(xs))
+}
