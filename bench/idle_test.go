@@ -1,0 +1,75 @@
+package bench
+
+import (
+	"testing"
+	"time"
+)
+
+// idleGap is long enough for every pool's workers to stop spinning.
+const idleGap = 2 * ms
+
+var idleImpls = []impl{serial, spindle, pinned, goroutines}
+
+// fromIdle reports the median time of call after a pause. It calls before first, untimed.
+func fromIdle(b *testing.B, gap time.Duration, before, call func()) {
+	var times []time.Duration
+	for b.Loop() {
+		before()
+		time.Sleep(gap)
+		began := time.Now()
+		call()
+		times = append(times, time.Since(began))
+	}
+	b.ReportMetric(quantile(times, 0.5), "ns/op")
+}
+
+func BenchmarkIdle(b *testing.B) {
+	for _, d := range []time.Duration{2 * us, 10 * us, 40 * us, 80 * us, 150 * us, 400 * us, 3 * ms} {
+		compare(b, size(d), idleImpls, func(b *testing.B, loop forFunc) {
+			n, body := mixLoop(d)
+			fromIdle(b, idleGap, func() {}, func() { loop(n, body) })
+		})
+	}
+}
+
+func BenchmarkUneven(b *testing.B) {
+	const n, total = 1000, 4 * ms
+	all := steps(total)
+	tenthFrom := func(first int) func(int) int {
+		return func(i int) int {
+			if first <= i && i < first+n/10 {
+				return all / (n / 10)
+			}
+			return 0
+		}
+	}
+	for _, c := range []struct {
+		name string
+		n    int
+		cost func(i int) int
+	}{
+		{"two-items", 2, func(int) int { return all / 2 }},
+		{"rising", n, func(i int) int { return 2 * all / n * i / n }},
+		{"first-tenth", n, tenthFrom(0)},
+		{"middle-tenth", n, tenthFrom(n * 3 / 10)},
+		{"last-tenth", n, tenthFrom(n * 9 / 10)},
+	} {
+		heavy := true
+		body := func(lo, hi int) {
+			for i := lo; i < hi && heavy; i++ {
+				burn(c.cost(i))
+			}
+		}
+		compare(b, "work="+c.name, idleImpls, func(b *testing.B, loop forFunc) {
+			fromIdle(b, idleGap, func() {}, func() { loop(c.n, body) })
+		})
+		// The same body has just been cheap, so its history misleads.
+		compare(b, "work="+c.name+"-after-cheap", idleImpls, func(b *testing.B, loop forFunc) {
+			fromIdle(b, idleGap, func() {
+				heavy = false
+				loop(c.n, body)
+				heavy = true
+			}, func() { loop(c.n, body) })
+		})
+	}
+}

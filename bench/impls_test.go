@@ -1,0 +1,147 @@
+package bench
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/alitto/pond/v2"
+	gomlx "github.com/gomlx/compute/spindlebench"
+	"github.com/panjf2000/ants/v2"
+	"github.com/sourcegraph/conc"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/parallel"
+	"github.com/spindle/spindle/pool"
+)
+
+// forFunc runs body over pieces of [0, n).
+type forFunc func(n int, body func(lo, hi int))
+
+type impl struct {
+	name  string
+	start func(tb testing.TB) forFunc
+}
+
+func width() int { return runtime.GOMAXPROCS(0) }
+
+var (
+	serial = impl{"serial", func(testing.TB) forFunc {
+		return func(n int, body func(lo, hi int)) { body(0, n) }
+	}}
+	spindle    = spindleWith("spindle")
+	pinned     = spindleWith("spindle-pinned", pool.Pinned(affinity.Spread))
+	goroutines = impl{"goroutines", func(testing.TB) forFunc {
+		return withWaitGroup(func(part func()) { go part() })
+	}}
+	// GoMLX is given both an even split, best for even work, and small chunks.
+	gomlxEven = gomlxWith("gomlx", 1)
+	gomlxFine = gomlxWith("gomlx-fine", 16)
+
+	mainImpls = []impl{serial, spindle, pinned, goroutines, gomlxEven, gomlxFine}
+	allImpls  = append(slices.Clip(mainImpls),
+		impl{"errgroup", func(testing.TB) forFunc {
+			parts := width()
+			return func(n int, body func(lo, hi int)) {
+				var g errgroup.Group
+				split(n, parts, body, func(lo, hi int) { g.Go(func() error { body(lo, hi); return nil }) })
+				_ = g.Wait()
+			}
+		}},
+		impl{"conc", func(testing.TB) forFunc {
+			parts := width()
+			return func(n int, body func(lo, hi int)) {
+				var g conc.WaitGroup
+				split(n, parts, body, func(lo, hi int) { g.Go(func() { body(lo, hi) }) })
+				g.Wait()
+			}
+		}},
+		impl{"ants", func(tb testing.TB) forFunc {
+			p := newAnts(tb)
+			return withWaitGroup(func(part func()) { _ = p.Submit(part) })
+		}},
+		impl{"pond", func(tb testing.TB) forFunc {
+			p := pond.NewPool(width())
+			tb.Cleanup(p.StopAndWait)
+			return withWaitGroup(func(part func()) { _ = p.Go(part) })
+		}},
+	)
+)
+
+// split hands all but one of so many even parts to spawn, and runs that one itself.
+func split(n, parts int, body, spawn func(lo, hi int)) {
+	parts = min(parts, n)
+	for i := 1; i < parts; i++ {
+		spawn(n*i/parts, n*(i+1)/parts)
+	}
+	body(0, n/parts)
+}
+
+func withWaitGroup(spawn func(part func())) forFunc {
+	parts := width()
+	return func(n int, body func(lo, hi int)) {
+		var wg sync.WaitGroup
+		split(n, parts, body, func(lo, hi int) {
+			wg.Add(1)
+			spawn(func() { body(lo, hi); wg.Done() })
+		})
+		wg.Wait()
+	}
+}
+
+func newAnts(tb testing.TB) *ants.Pool {
+	p, err := ants.NewPool(width(), ants.WithPreAlloc(true), ants.WithDisablePurge(true))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(p.Release)
+	return p
+}
+
+func gomlxWith(name string, chunksEach int) impl {
+	return impl{name, func(tb testing.TB) forFunc {
+		chunks, stop := gomlx.Start()
+		tb.Cleanup(stop)
+		parts := chunksEach * width()
+		return func(n int, body func(lo, hi int)) { chunks(n, max(n/parts, 1), body) }
+	}}
+}
+
+// spindleWith makes a fresh pool the default, so that calls need no options.
+func spindleWith(name string, opts ...pool.Option) impl {
+	return impl{name, func(tb testing.TB) forFunc {
+		p, err := pool.New(opts...)
+		if err != nil {
+			tb.Skip(err)
+		}
+		pool.SetDefault(p)
+		tb.Cleanup(p.Close)
+		return func(n int, body func(lo, hi int)) { parallel.For(n, body) }
+	}}
+}
+
+// compare runs a benchmark once for each implementation.
+func compare(b *testing.B, name string, impls []impl, run func(b *testing.B, loop forFunc)) {
+	for _, im := range impls {
+		variant(b, name, im, run)
+	}
+}
+
+func variant(b *testing.B, name string, im impl, run func(b *testing.B, loop forFunc)) {
+	b.Run(name+"/impl="+im.name, func(b *testing.B) { run(b, im.start(b)) })
+}
+
+// repeat times fn back to back.
+func repeat(b *testing.B, name string, im impl, fn func()) {
+	variant(b, name, im, func(b *testing.B, _ forFunc) {
+		b.ReportAllocs()
+		for b.Loop() {
+			fn()
+		}
+	})
+}
+
+// as is im under another name.
+func (im impl) as(name string) impl { return impl{name, im.start} }

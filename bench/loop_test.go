@@ -1,0 +1,117 @@
+package bench
+
+import (
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/spindle/spindle/bench/native"
+	"github.com/spindle/spindle/parallel"
+)
+
+func backToBack(d time.Duration) func(*testing.B, forFunc) {
+	return func(b *testing.B, loop forFunc) {
+		n, body := mixLoop(d)
+		b.ReportAllocs()
+		for b.Loop() {
+			loop(n, body)
+		}
+	}
+}
+
+// compareNative times a workload of a C++ driver, or skips if its runtime is missing.
+func compareNative(b *testing.B, name string, drivers []*native.Driver, workload string, size int) {
+	for _, d := range drivers {
+		b.Run(name+"/impl="+d.Name, func(b *testing.B) {
+			if err := d.Build(); err != nil {
+				b.Skip(err)
+			}
+			b.ResetTimer()
+			took, err := d.Run(workload, size, width(), b.N)
+			if err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(float64(took)/float64(b.N), "ns/op")
+		})
+	}
+}
+
+func BenchmarkLoop(b *testing.B) {
+	for _, d := range []time.Duration{40 * ns, 300 * ns, us, 2 * us, 5 * us, 15 * us, 50 * us, 500 * us, 5 * ms} {
+		compare(b, size(d), allImpls, backToBack(d))
+		compareNative(b, size(d), native.Loops, "loop", elements(d))
+	}
+}
+
+// BenchmarkPingPong is the limit: one cache line to another core and back.
+func BenchmarkPingPong(b *testing.B) {
+	b.Run("line=1/impl=limit", func(b *testing.B) {
+		if min(width(), runtime.NumCPU()) < 2 {
+			b.Skip("needs two cores")
+		}
+		var line struct {
+			_    [128]byte
+			turn atomic.Int32
+			_    [128]byte
+		}
+		play := func(mine int32, rounds int) {
+			for range rounds {
+				for line.turn.Load() != mine { //nolint:revive // Spinning is what is measured.
+				}
+				line.turn.Store(1 - mine)
+			}
+		}
+		go play(1, b.N)
+		play(0, b.N)
+	})
+}
+
+func BenchmarkShape(b *testing.B) {
+	const total = 20 * us
+	n := elements(total)
+	for _, shape := range []struct {
+		name    string
+		x, y, z int
+	}{{"1xN", 1, 1, n}, {"Nx2", 1, n / 2, 2}, {"Nx100", 1, n / 100, 100}, {"3x5x17", 3, 5, 17}, {"Nx20x20", n / 400, 20, 20}} {
+		// Few cells are given more work each, so that all shapes take as long.
+		per := max(n/(shape.x*shape.y*shape.z), 1)
+		v := make([]uint64, shape.x*shape.y*shape.z*per)
+		space := func(_ int, x, y, z parallel.Range) {
+			for i := x.Start; i < x.Stop; i++ {
+				for j := y.Start; j < y.Stop; j++ {
+					row := (i*shape.y + j) * shape.z
+					mixAll(v[(row+z.Start)*per : (row+z.Stop)*per])
+				}
+			}
+		}
+		x, y, z := parallel.N(shape.x), parallel.N(shape.y), parallel.N(shape.z)
+		plane := func(worker int, y, z parallel.Range) { space(worker, x, y, z) }
+		shared := func() { parallel.For3D(x, y, z, space) }
+		if shape.x == 1 {
+			shared = func() { parallel.For2D(y, z, plane) }
+		}
+		repeat(b, "shape="+shape.name, serial, func() { space(0, x, y, z) })
+		repeat(b, "shape="+shape.name, spindle, shared)
+		repeat(b, "shape="+shape.name, pinned, shared)
+	}
+}
+
+func BenchmarkDo(b *testing.B) {
+	for _, d := range []time.Duration{2 * us, 50 * us} {
+		parts := width()
+		each := steps(d) / parts
+		body := func(int, int) { burn(each) }
+		repeat(b, size(d), serial, func() {
+			for id := range parts {
+				body(id, parts)
+			}
+		})
+		for _, im := range []impl{spindle, pinned} {
+			repeat(b, size(d), im, func() { parallel.Do(parts, body) })
+		}
+	}
+}
+
+func count(n int) string { return fmt.Sprint("n=", n) }
