@@ -20,27 +20,30 @@ type axis struct {
 	length, step, count int
 }
 
+// set compares field by field: copying a whole axis about stalls for 10 ns.
+func (a *axis) set(r Range, length, step, count int) {
+	if a.Range != r || a.step != step || a.count != count {
+		*a = axis{r, length, step, count}
+	}
+}
+
 // cutAtLeast makes chunks of at least size iterations, aligned as asked.
-func cutAtLeast(r Range, length, size, align int) axis {
-	if size <= 1 && align == 1 {
-		return axis{r, length, 1, length}
+func (a *axis) cutAtLeast(r Range, length, size, align int) {
+	step, count := 1, length
+	if size > 1 || align > 1 {
+		step, count = length, 1
+		if aligned := ceilDiv(max(size, 1), align); aligned <= (length-1)/align {
+			step = aligned * align
+			if count = length / step; length-count*step >= max(size, 1) {
+				count++
+			}
+		}
 	}
-	chunks := ceilDiv(max(size, 1), align)
-	if chunks > (length-1)/align {
-		return axis{r, length, length, 1}
-	}
-	step := chunks * align
-	count := length / step
-	if rest := length - count*step; rest > 0 && rest >= size {
-		count++
-	}
-	return axis{r, length, step, count}
+	a.set(r, length, step, count)
 }
 
 // cutExactly makes chunks of size iterations, of which the last may have fewer.
-func cutExactly(r Range, length, size int) axis {
-	return axis{r, length, size, ceilDiv(length, size)}
-}
+func (a *axis) cutExactly(r Range, length, size int) { a.set(r, length, size, ceilDiv(length, size)) }
 
 func ceilDiv(a, b int) int { return (a-1)/b + 1 }
 
@@ -69,21 +72,13 @@ type grid struct {
 	x, y  axis
 }
 
-// update writes only what has changed, so that a loop of the same shape as the
-// last finds the grid in its workers' caches.
-func update[T comparable](field *T, value T) {
-	if *field != value {
-		*field = value
-	}
-}
-
 // line lays out a non-empty 1D loop.
 func (g *grid) line(r Range, length int, s *settings) (units int) {
 	update(&g.tiled, s.tiled)
 	if s.tiled {
-		update(&g.z, cutExactly(r, length, s.tile[0]))
+		g.z.cutExactly(r, length, s.tile[0])
 	} else {
-		update(&g.z, cutAtLeast(r, length, s.grain, s.align))
+		g.z.cutAtLeast(r, length, s.grain, s.align)
 	}
 	return g.z.count
 }
@@ -106,9 +101,11 @@ func volume(ranges *[maxDims]Range) (lengths [maxDims]int, cells int) {
 
 // space lays out a non-empty 3D loop.
 func (g *grid) space(r *[maxDims]Range, n [maxDims]int, s *settings) (units int) {
-	var x, y, z axis
+	update(&g.tiled, s.tiled)
 	if s.tiled {
-		x, y, z = cutExactly(r[0], n[0], s.tile[0]), cutExactly(r[1], n[1], s.tile[1]), cutExactly(r[2], n[2], s.tile[2])
+		g.x.cutExactly(r[0], n[0], s.tile[0])
+		g.y.cutExactly(r[1], n[1], s.tile[1])
+		g.z.cutExactly(r[2], n[2], s.tile[2])
 	} else {
 		rows, planes, cells := 1, 1, s.grain
 		if s.grain > n[2] {
@@ -117,13 +114,11 @@ func (g *grid) space(r *[maxDims]Range, n [maxDims]int, s *settings) (units int)
 		if n[0]*n[1] >= rowsPerWorker*s.pool.Size() {
 			cells = n[2]
 		}
-		x, y, z = cutAtLeast(r[0], n[0], planes, 1), cutAtLeast(r[1], n[1], rows, 1), cutAtLeast(r[2], n[2], cells, s.align)
+		g.x.cutAtLeast(r[0], n[0], planes, 1)
+		g.y.cutAtLeast(r[1], n[1], rows, 1)
+		g.z.cutAtLeast(r[2], n[2], cells, s.align)
 	}
-	update(&g.tiled, s.tiled)
-	update(&g.x, x)
-	update(&g.y, y)
-	update(&g.z, z)
-	return x.count * y.count * z.count
+	return g.x.count * g.y.count * g.z.count
 }
 
 // box returns the largest box of units that starts at lo and ends by hi, and the

@@ -6,18 +6,16 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/spindle/spindle/internal/clock"
 	"github.com/spindle/spindle/internal/cpu"
 	"github.com/spindle/spindle/internal/race"
 )
 
 const (
-	// stealAfter is the work after which a participant looks for more before it
-	// leaves. A look costs a cache miss on each side.
-	stealAfter = 3 * minPiece
-	// patience is the pauses, about 0.5 µs, for which a helper that is probably
+	// patience is the pauses, about 0.7 µs, for which a helper that is probably
 	// nearly done is left alone. It doubles with each look that finds nothing.
-	patience = 24
-	// looks is how many times that happens, about 4 µs in all, before blocking.
+	patience = 32
+	// looks is how many times that happens, about 5 µs in all, before blocking.
 	looks = 3
 )
 
@@ -26,10 +24,9 @@ func (s *share) join() {
 	if race.Enabled && race.Expose {
 		s.letHelperBegin()
 	}
-	thorough := s.elapsed > stealAfter
 	for look := 0; ; {
 		lo, hi := s.takeBack()
-		if lo == hi && thorough && !s.loop.stopped.Load() {
+		if lo == hi && (look == looks || !s.brief && s.elapsed > minPiece) {
 			lo, hi = s.steal(look == looks)
 		}
 		switch {
@@ -39,13 +36,12 @@ func (s *share) join() {
 		case s.active == 0:
 			return
 		case look == looks:
-			s.await(bits.TrailingZeros(s.active), true)
+			s.await(bits.TrailingZeros(s.active))
 			look = 0
 		default:
-			if s.linger(patience<<look, thorough); s.active == 0 {
+			if s.linger(patience << look); s.active == 0 {
 				return
 			}
-			thorough = true
 			look++
 		}
 	}
@@ -57,6 +53,7 @@ func (s *share) takeBack() (lo, hi int) {
 		if level := bits.TrailingZeros(a); s.slots[level].TakeBack() {
 			s.slots[level].Release()
 			s.vacate(level)
+			s.outcome = tookBack
 			h := s.helper(level)
 			return int(h.lo), int(h.hi)
 		}
@@ -65,11 +62,12 @@ func (s *share) takeBack() (lo, hi int) {
 }
 
 // linger spins until all helpers have finished, or for so many pauses.
-func (s *share) linger(pauses int, readReports bool) {
+func (s *share) linger(pauses int) {
 	for ; pauses > 0 && s.active != 0; pauses-- {
 		if level := bits.TrailingZeros(s.active); s.slots[level].Done() {
-			s.await(level, readReports)
+			s.await(level)
 		} else {
+			s.outcome = max(s.outcome, waited)
 			cpu.Pause()
 		}
 	}
@@ -79,21 +77,28 @@ func (s *share) linger(pauses int, readReports bool) {
 func (s *share) collect() {
 	for a := s.active; a != 0; a &= a - 1 {
 		if level := bits.TrailingZeros(a); s.slots[level].Done() {
-			s.await(level, true)
+			s.await(level)
 		}
 	}
 }
 
 // await joins a helper that has started, and goes on with its panic if it had one.
-// Its report is a cache miss, so a short loop takes it to have been as fast as s.
-func (s *share) await(level int, readReport bool) {
-	s.slots[level].Wait()
-	h := s.helper(level)
-	if readReport {
+func (s *share) await(level int) {
+	var delay time.Duration
+	if slot := &s.slots[level]; slot.Done() {
+		slot.Wait()
+	} else {
+		began := clock.Now()
+		slot.Wait()
+		delay = clock.Now() - began
+	}
+	if h := s.helper(level); h.brief {
+		// It made no report. Take it to have been as fast as s, but for the delay.
+		s.busy += timeOf(int(h.hi-h.lo), s.measured) + delay
+		s.regret = max(s.regret, delay)
+	} else {
 		s.busy += h.busy
 		s.regret = max(s.regret, h.regret)
-	} else {
-		s.busy += timeOf(int(h.hi-h.lo), s.measured)
 	}
 	s.vacate(level)
 }
@@ -102,6 +107,9 @@ func (s *share) await(level int, readReport bool) {
 // 2 log P of them, or at everybody if the alternative is to block.
 func (s *share) steal(everybody bool) (lo, hi int) {
 	l, n := s.loop, s.reach
+	if l.stopped.Load() {
+		return 0, 0
+	}
 	if s.elapsed > recruitEvery || everybody {
 		n = l.width // More may have been recruited since.
 	}

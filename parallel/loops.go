@@ -58,10 +58,7 @@ func (body doKernel) run(l *loop, _, lo, hi int) {
 // is taken to be the inner loop, and is cut only when x is too short to share.
 func For2D(x, y Range, body func(worker int, x, y Range), opts ...Option) {
 	mustHave(body != nil, "body")
-	var s settings
-	s.apply(opts, 2)
-	s.tile = [maxDims]int{1, s.tile[0], s.tile[1]}
-	runSpace(&[maxDims]Range{N(1), x, y}, planeKernel(body), history.Code(body), &s)
+	runSpace(&[maxDims]Range{N(1), x, y}, 2, planeKernel(body), history.Code(body), opts)
 }
 
 type planeKernel func(worker int, x, y Range)
@@ -78,9 +75,7 @@ func (body planeKernel) run(l *loop, worker, lo, hi int) {
 // taken to be the inner loop, and is cut only when x × y is too small to share.
 func For3D(x, y, z Range, body func(worker int, x, y, z Range), opts ...Option) {
 	mustHave(body != nil, "body")
-	var s settings
-	s.apply(opts, 3)
-	runSpace(&[maxDims]Range{x, y, z}, spaceKernel(body), history.Code(body), &s)
+	runSpace(&[maxDims]Range{x, y, z}, 3, spaceKernel(body), history.Code(body), opts)
 }
 
 type spaceKernel func(worker int, x, y, z Range)
@@ -94,17 +89,20 @@ func (body spaceKernel) run(l *loop, worker, lo, hi int) {
 }
 
 func runLine(x Range, k kernel, code uintptr, opts []Option) {
-	var s settings
-	s.apply(opts, 1)
+	l, s := newLoop(opts, 1)
 	if n := x.Len(); n > 0 {
-		l := newLoop()
-		l.run(k, code, l.line(x, n, &s), n, &s)
+		l.run(k, code, l.line(x, n, s), n)
 	}
+	l.free()
 }
 
-func runSpace(ranges *[maxDims]Range, k kernel, code uintptr, s *settings) {
-	if lengths, cells := volume(ranges); cells > 0 {
-		l := newLoop()
-		l.run(k, code, l.space(ranges, lengths, s), cells, s)
+func runSpace(ranges *[maxDims]Range, dims uint8, k kernel, code uintptr, opts []Option) {
+	l, s := newLoop(opts, dims)
+	if s.tiled && dims == 2 {
+		s.tile = [maxDims]int{1, s.tile[0], s.tile[1]}
 	}
+	if lengths, cells := volume(ranges); cells > 0 {
+		l.run(k, code, l.space(ranges, lengths, s), cells)
+	}
+	l.free()
 }

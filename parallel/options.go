@@ -96,7 +96,8 @@ type settings struct {
 
 // apply reads opts for a call that takes tiles of so many dimensions, or 0 for none.
 func (s *settings) apply(opts []Option, dims uint8) {
-	s.align, s.workers = 1, math.MaxInt
+	s.pool, s.name, s.tiled = nil, "", false
+	s.grain, s.align, s.workers = 0, 1, math.MaxInt
 	for i := range opts {
 		switch o := &opts[i]; o.kind {
 		case onOption:

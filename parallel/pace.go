@@ -5,10 +5,12 @@ import (
 )
 
 const (
-	// minPiece keeps the cost of a piece, a clock reading and a CAS, near 1%.
-	minPiece = 2 * time.Microsecond
+	// briefShare is the longest range that a participant runs in one piece.
+	briefShare = 10 * time.Microsecond
+	// minPiece keeps the cost of a piece, about 30 ns, under 1%.
+	minPiece = 4 * time.Microsecond
 	// tailPiece is the smallest piece, at the end of a range. A steal costs about as much.
-	tailPiece = 500 * time.Nanosecond
+	tailPiece = time.Microsecond
 	// maxPiece bounds how long a cancellation or a free worker goes unnoticed.
 	maxPiece = 50 * time.Microsecond
 	// piecesPerShare leaves enough to steal when the cost lies in a tenth of the range.
@@ -58,20 +60,28 @@ func (p *pace) estimate() float32 {
 	if p.elapsed < recruitEvery && p.measured > 0 && p.measured < surprise*p.expected {
 		return min(p.measured, p.expected)
 	}
-	return max(p.measured, p.expected)
+	return p.higherCost()
+}
+
+// higherCost avoids the built-in max, whose care for NaN shows in a 1 µs loop.
+func (p *pace) higherCost() float32 {
+	if p.measured > p.expected {
+		return p.measured
+	}
+	return p.expected
 }
 
 // firstPiece sizes the first piece of a range. While help could still be had,
 // it is only a probe, so that a wrong forecast is found out early.
 func (p *pace) firstPiece(units int, shortHanded bool) int {
 	p.slice = max(units/piecesPerShare, 1)
-	cost := max(p.measured, p.expected)
+	cost := p.higherCost()
 	switch {
 	case cost == 0:
 		return 1
 	case p.measured == 0 && (shortHanded || p.cancellable):
-		return min(p.slice, unitsIn(minPiece, cost))
-	case timeOf(units, cost) <= 2*minPiece:
+		return min(p.slice, unitsIn(tailPiece, cost))
+	case timeOf(units, cost) <= minPiece:
 		return units
 	}
 	p.last = units
@@ -80,7 +90,7 @@ func (p *pace) firstPiece(units int, shortHanded bool) int {
 
 // nextPiece sizes a piece when so many units are left.
 func (p *pace) nextPiece(left int) int {
-	cost := max(p.measured, p.expected)
+	cost := p.higherCost()
 	if timeOf(left, cost) <= minPiece && p.expected > 0 && p.elapsed < minPiece {
 		return left
 	}
@@ -96,4 +106,20 @@ func roundCut(units int) int {
 		return (units + chunkUnits/2) &^ (chunkUnits - 1)
 	}
 	return units
+}
+
+// timeOf is how long so many units take at the given cost.
+func timeOf(units int, cost float32) time.Duration {
+	if d := float32(units) * cost; d < float32(unbounded) {
+		return time.Duration(d)
+	}
+	return unbounded
+}
+
+// unitsIn is how many units, at least one, take the given time.
+func unitsIn(d time.Duration, cost float32) int {
+	if n := float32(d) / cost; n < maxUnits/2 {
+		return max(int(n), 1)
+	}
+	return maxUnits / 2
 }

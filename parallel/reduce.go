@@ -17,15 +17,16 @@ import (
 func Reduce[T any](x Range, op reduce.Op[T], body func(worker int, x Range) T, opts ...Option) T {
 	mustHave(op != nil, "op")
 	mustHave(body != nil, "body")
-	var s settings
-	s.apply(opts, 0)
+	l, s := newLoop(opts, 0)
+	defer l.free()
 	n := x.Len()
 	if n == 0 {
 		return op.Identity()
 	}
+	l.cutBlocks(x, n, s)
 	k, home := borrow[reduceKernel[T]]()
 	k.body = body
-	total := reduce.Tree(op, k.parts.compute(k, history.Code(body), blocks(x, n, &s), &s))
+	total := reduce.Tree(op, k.parts.compute(l, k, history.Code(body)))
 	k.body = nil
 	clear(k.parts)
 	home.Put(k)
@@ -54,24 +55,21 @@ func (k *reduceKernel[T]) run(l *loop, worker, lo, hi int) {
 	}
 }
 
-func blocks(x Range, n int, s *settings) axis {
-	return cutAtLeast(x, n, reduce.BlockSize(n, s.grain), s.align)
+// cutBlocks lays out the blocks of a reduction.
+func (l *loop) cutBlocks(x Range, n int, s *settings) {
+	l.z.cutAtLeast(x, n, reduce.BlockSize(n, s.grain), s.align)
 }
+
+func (l *loop) runBlocks(k kernel, code uintptr) { l.run(k, code, l.z.count, l.z.length) }
 
 // parts holds a result for each block.
 type parts[T any] []T
 
-// compute makes room for a result for each of the blocks, and runs k to fill it.
-func (p *parts[T]) compute(k kernel, code uintptr, blocks axis, s *settings) []T {
-	*p = slices.Grow((*p)[:0], blocks.count)[:blocks.count]
-	runBlocks(k, code, blocks, s)
+// compute makes room for a result for each of the loop's blocks, and runs k to fill it.
+func (p *parts[T]) compute(l *loop, k kernel, code uintptr) []T {
+	*p = slices.Grow((*p)[:0], l.z.count)[:l.z.count]
+	l.runBlocks(k, code)
 	return *p
-}
-
-func runBlocks(k kernel, code uintptr, blocks axis, s *settings) {
-	l := newLoop()
-	update(&l.z, blocks)
-	l.run(k, code, blocks.count, blocks.length, s)
 }
 
 // spares has a sync.Pool for each generic kernel type, as Go has no generic variables.

@@ -27,8 +27,8 @@ func ScanExclusive[T any](dst, src []T, op reduce.Op[T], opts ...Option) {
 func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	mustHave(op != nil, "op")
 	mustSuitScan(dst, src)
-	var s settings
-	s.apply(opts, 0)
+	l, s := newLoop(opts, 0)
+	defer l.free()
 	s.grain = cmp.Or(s.grain, scanGrain)
 	n := len(src)
 	if n/2 < s.grain {
@@ -37,11 +37,12 @@ func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	}
 	k, home := borrow[scanKernel[T]]()
 	k.dst, k.src, k.op, k.inclusive, k.carrying = dst, src, op, inclusive, false
-	cut, code := blocks(N(n), n, &s), reflect.ValueOf(reflect.TypeOf(op)).Pointer()
-	totals := k.parts.compute(k, code, cut, &s)
+	l.cutBlocks(N(n), n, s)
+	code := reflect.ValueOf(reflect.TypeOf(op)).Pointer()
+	totals := k.parts.compute(l, k, code)
 	reduce.Scan(op, totals, totals, op.Identity(), false)
 	k.carrying = true
-	runBlocks(k, code+1, cut, &s)
+	l.runBlocks(k, code+1)
 	k.dst, k.src, k.op = nil, nil, nil
 	clear(k.parts)
 	home.Put(k)

@@ -37,12 +37,12 @@ type order struct {
 	loop   *loop
 	lo, hi int32
 	cost   float32 // Expected nanoseconds for a unit, or 0 if unknown.
+	lead   int32   // See history.Site.Lead.
 	id     int32
-	crowd  int32 // The ids that the recruiter meant to use.
-}
-
-func (o *order) assign(lo, hi int, cost float32, crowd int) {
-	o.lo, o.hi, o.cost, o.crowd = int32(lo), int32(hi), cost, int32(crowd)
+	crowd  int16 // The ids that the recruiter meant to use.
+	// brief says that the range is to be run in one piece, with no stealing and no
+	// report. Either would cost more in cache misses than it could save.
+	brief bool
 }
 
 func pack(lo, hi int) uint64          { return uint64(lo)<<32 | uint64(hi) }
@@ -60,6 +60,10 @@ func (s *share) Call(int) {
 	if try, ok := s.kernel.(*tryKernel); ok {
 		defer try.label()()
 	}
+	if s.brief && s.id&1 != 0 { // An odd id has no helpers to see to.
+		s.kernel.run(l, int(s.id), l.base+int(s.lo), l.base+int(s.hi))
+		return
+	}
 	s.busy = 0
 	s.participate()
 }
@@ -71,7 +75,7 @@ func (s *share) participate() {
 			s.abandon()
 		}
 	}()
-	s.regret = 0
+	s.regret, s.outcome = 0, prompt
 	s.pace.begin(&s.order)
 	s.drain(int(s.lo), int(s.hi))
 	s.join()
@@ -92,7 +96,10 @@ func (s *share) drain(lo, hi int) {
 		if s.elapsed >= s.recruitAt {
 			hi = s.recruit(lo, hi)
 		}
-		end := lo + s.firstPiece(hi-lo, s.shortHanded())
+		end := hi
+		if !s.brief || s.measured > 0 {
+			end = lo + s.firstPiece(hi-lo, s.shortHanded())
+		}
 		published := end < hi
 		if published {
 			s.rest.Store(pack(end, hi))

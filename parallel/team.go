@@ -14,9 +14,6 @@ const (
 	// minCrowdedShare is the least worth handing to a worker beyond the cores,
 	// which helps only if bodies block.
 	minCrowdedShare = 200 * time.Microsecond
-	// headStart is how much more work a recruiter keeps than it gives: a helper
-	// starts two cache misses later, and its report takes another.
-	headStart = 100 * time.Nanosecond
 	// trusted is the most that a forecast alone may claim when asking for a wake.
 	trusted = 20 * time.Microsecond
 	// plenty is remaining work that pays for a wake by itself.
@@ -33,10 +30,20 @@ const (
 type team struct {
 	active   uint // A bit for each level whose slot is held.
 	offered  bool // Some helper was recruited during this call.
-	reach    int  // The ids that may be in use.
-	handOffs int  // Fills and joins over the record's life, for tests.
+	outcome  outcome
+	reach    int // The ids that may be in use.
+	handOffs int // Fills and joins over the record's life, for tests.
 	slots    [maxLevels]pool.Slot
 }
+
+// outcome is how the join went.
+type outcome uint8
+
+const (
+	prompt outcome = iota
+	waited
+	tookBack
+)
 
 // levels is a bit for each helper that s may have.
 func (s *share) levels() uint {
@@ -74,6 +81,7 @@ func (s *share) recruit(lo, hi int) int {
 	s.reach = int(s.crowd)
 	vacant := s.levels() &^ s.active
 	if vacant == 0 {
+		s.brief = s.brief && s.id != 0
 		return hi
 	}
 	l, id, cost := s.loop, int(s.id), s.estimate()
@@ -84,6 +92,11 @@ func (s *share) recruit(lo, hi int) int {
 	end := id + s.hands(hi-lo, work)
 	s.reach = max(s.reach, end)
 	worth := s.worth(work, cost)
+	if s.id == 0 {
+		// With ids to spare, a probe must check that the loop is as short as it was.
+		s.brief = s.measured == 0 && !s.cancellable && end == l.width && work <= briefShare*time.Duration(end)
+	}
+	brief := s.brief && s.measured == 0
 
 	hands := 1
 	for v := vacant; v != 0; v &= v - 1 {
@@ -95,13 +108,10 @@ func (s *share) recruit(lo, hi int) int {
 			continue
 		}
 		if slot := &s.slots[level]; hi-lo > 1 && l.crew.Borrow(slot, id+1<<level, worth) {
-			mid := lo + kept(hi-lo, size, hands, cost)
+			mid := lo + s.kept(hi-lo, size, hands, cost)
 			h := s.helper(level)
-			h.kernel = s.kernel
-			h.assign(mid, hi, max(cost, s.expected), s.reach)
-			if cost == 0 || s.expected == 0 {
-				h.cost = 0 // One unit's cost says little about a range far from it.
-			}
+			h.kernel, h.lo, h.hi, h.crowd = s.kernel, int32(mid), int32(hi), int16(s.reach)
+			h.cost, h.lead, h.brief = s.expected, s.lead, brief
 			if race.Enabled {
 				h.begun.Store(false)
 			}
@@ -111,6 +121,9 @@ func (s *share) recruit(lo, hi int) int {
 			hi = mid
 		}
 		hands -= size
+	}
+	if s.id == 0 && s.shortHanded() {
+		s.brief = false
 	}
 	if s.id == 0 && s.active != 0 && !s.offered {
 		s.offered = true
@@ -147,19 +160,19 @@ func (s *share) worth(work time.Duration, cost float32) time.Duration {
 	}
 	fresh := max(s.elapsed+work-s.reported, 0)
 	s.reported += fresh
-	return fresh
+	return fresh + s.loop.caller.solitude.backlog()
 }
 
 // subtree is how many ids below end belong to the helper at a level.
 func subtree(id, level, end int) int { return max(min(1<<level, end-id-1<<level), 0) }
 
 // kept is the units that stay when size of so many hands take their part.
-func kept(units, size, hands int, cost float32) int {
-	shared := units
-	if cost > 0 {
-		shared -= int(min(float32(headStart)/cost, float32(units/2)))
+func (s *share) kept(units, size, hands int, cost float32) int {
+	shared := int64(units)
+	if s.brief {
+		shared -= int64(float32(int(s.lead)*(hands-size)) / cost)
 	}
-	given := int(int64(shared) * int64(size) / int64(hands))
+	given := int(min(max(shared*int64(size)/int64(hands), 0), int64(units)))
 	return max(min(roundCut(units-given), units-1), 1)
 }
 

@@ -28,17 +28,17 @@ func Dot[T ~float32 | ~float64](xs, ys []T, opts ...Option) T {
 }
 
 func addBlocks[T reduce.Float](xs, ys []T, opts []Option) T {
-	var s settings
-	s.apply(opts, 0)
+	l, s := newLoop(opts, 0)
+	defer l.free()
 	// With a power of two, the tree over the blocks is the top of the serial tree.
 	n := len(xs)
 	size := min(reduce.BlockSize(n, max(s.grain, reduce.Leaf)), n/2)
-	size = 1 << bits.Len(uint(size-1))
+	l.z.cutExactly(N(n), n, 1<<bits.Len(uint(size-1)))
 
 	k, home := borrow[vectorKernel[T]]()
 	k.xs, k.ys = xs, ys
 	code := typeID[T]() + uintptr(min(len(ys), 1))
-	total := reduce.Tree(reduce.Sum[T](), k.parts.compute(k, code, cutExactly(N(n), n, size), &s))
+	total := reduce.Tree(reduce.Sum[T](), k.parts.compute(l, k, code))
 	k.xs, k.ys = nil, nil
 	home.Put(k)
 	return total

@@ -18,7 +18,7 @@ const (
 	steadyGap = 300 * time.Microsecond
 	// loanGrace is how long a finished worker waits for its borrower before it
 	// frees itself for others, such as loops nested in the borrower's body.
-	loanGrace = 2 * time.Microsecond
+	loanGrace = 5 * time.Microsecond
 	// retireAfter is how long a worker sleeps before it exits. goleak waits 0.4 s.
 	retireAfter = 100 * time.Millisecond
 	// spinsPerLook is the pauses between looks at the clock, about 0.4 µs.
@@ -36,7 +36,13 @@ type idler struct {
 	timer *time.Timer
 }
 
-func (i *idler) begin(now time.Duration) { i.since, i.spin = now, shortSpin }
+// begin starts a waking period. Work is steady if it came soon after the last, or in a stream.
+func (i *idler) begin(s *slot, now time.Duration) {
+	if i.spin = shortSpin; s.dense.Swap(false) || now-i.since < steadyGap {
+		i.spin = longSpin
+	}
+	i.since, i.busy = now, 0
+}
 
 func (i *idler) worked(s *slot, began, now time.Duration) {
 	s.timesheet.add(now-began, began-i.since)
@@ -52,7 +58,7 @@ func (w *Worker) awaitFill() uint64 {
 	s := w.slot
 	for {
 		for range spinsPerLook {
-			if state := s.state.Load(); s.start(state) {
+			if state := s.state.Load(); state&phaseMask == filled && s.start(state) {
 				return state >> ticketShift
 			}
 			cpu.Pause()
@@ -63,11 +69,6 @@ func (w *Worker) awaitFill() uint64 {
 		if w.loan != 0 && (tired || idle > loanGrace) {
 			s.release(w.loan)
 			w.loan = 0
-		}
-		if s.dense.Load() {
-			s.dense.Store(false)
-			w.idler.spin = longSpin
-			continue
 		}
 		if !tired {
 			w.pacer.pace(w, now)
@@ -112,12 +113,7 @@ func (w *Worker) park(now time.Duration) bool {
 		}
 		<-s.wakes
 	}
-	woke := clock.Now()
-	steady := woke-i.since < steadyGap
-	i.begin(woke)
-	if i.busy = 0; steady {
-		i.spin = longSpin
-	}
+	i.begin(s, clock.Now())
 	w.pacer.reset(w)
 	return true
 }

@@ -102,11 +102,14 @@ func (p *Pool) Size() int { return len(p.slots) }
 // procsLifetime is how long a reading of GOMAXPROCS is believed.
 const procsLifetime = time.Millisecond
 
-func (p *Pool) refreshProcs(uptime time.Duration) {
-	if uptime-time.Duration(p.procsAt.Load()) > procsLifetime {
-		p.procsAt.Store(int64(uptime))
-		p.procs.Store(int32(runtime.GOMAXPROCS(0)))
+// refreshProcs reads GOMAXPROCS again if that is due, and reports whether it did.
+func (p *Pool) refreshProcs(uptime time.Duration) bool {
+	if uptime-time.Duration(p.procsAt.Load()) <= procsLifetime {
+		return false
 	}
+	p.procsAt.Store(int64(uptime))
+	p.procs.Store(int32(runtime.GOMAXPROCS(0)))
+	return true
 }
 
 // width is the most participants that work should have now.

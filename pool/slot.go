@@ -118,7 +118,8 @@ func (s *slot) takeBack(ticket uint64) (callable.Callable, bool) {
 
 // start is the worker's side of the race with takeBack.
 func (s *slot) start(state uint64) bool {
-	return state&phaseMask == filled && s.state.CompareAndSwap(state, state-filled+running)
+	cpu.PrepareCall(unsafe.Pointer(&s.work)) // This miss overlaps that of the CAS.
+	return s.state.CompareAndSwap(state, state-filled+running)
 }
 
 // finish reports the end of the work, and whether a parked holder was woken for it.

@@ -72,7 +72,7 @@ func (s *slot) spawn() {
 func (w *Worker) live() {
 	s := w.slot
 	s.wakes = make(chan struct{}, 1)
-	w.idler.begin(clock.Now())
+	w.idler.begin(s, clock.Now())
 	w.pacer.reset(w)
 	var (
 		ticket  uint64

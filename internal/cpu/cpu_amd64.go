@@ -2,8 +2,21 @@
 
 package cpu
 
+import "unsafe"
+
 // Pause delays a spinning loop for some tens of nanoseconds.
 func Pause()
+
+// PrepareWrite starts to bring the line at p into this core's cache, for writing.
+//
+//go:noescape
+func PrepareWrite(p unsafe.Pointer)
+
+// PrepareCall starts to fetch the value inside the interface variable at p. The
+// variable may be changing: a wrong address costs nothing.
+//
+//go:noescape
+func PrepareCall(p unsafe.Pointer)
 
 func hasRDPID() bool
 func rdpid() uint32

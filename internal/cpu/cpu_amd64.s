@@ -6,6 +6,17 @@ TEXT ·Pause(SB), NOSPLIT, $0-0
 	PAUSE
 	RET
 
+TEXT ·PrepareWrite(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	BYTE $0x0F; BYTE $0x0D; BYTE $0x08 // PREFETCHW (AX)
+	RET
+
+TEXT ·PrepareCall(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), AX
+	MOVQ 8(AX), AX
+	PREFETCHT0 (AX)
+	RET
+
 // RDPID is bit 22 of ECX in CPUID leaf 7.
 TEXT ·hasRDPID(SB), NOSPLIT, $0-1
 	MOVB $0, ret+0(FP)

@@ -30,6 +30,7 @@ const (
 
 // Site is the record of one function at one order of size.
 type Site struct {
+	balance
 	cost atomic.Uint32 // float32 bits: nanoseconds for an iteration, or 0 if unknown.
 	wary atomic.Int32  // Calls left that must not trust a cheap start.
 }
@@ -52,9 +53,15 @@ func Of(code uintptr, name string, iterations int) *Site {
 	}
 	site, ok := sites.Load(key)
 	if !ok {
-		site, _ = sites.LoadOrStore(key, new(Site))
+		site, _ = sites.LoadOrStore(key, newSite())
 	}
 	return site
+}
+
+func newSite() *Site {
+	s := new(Site)
+	s.lead.Store(int32(firstLead))
+	return s
 }
 
 // Cost returns the nanoseconds that an iteration took lately, or 0 on the first call.

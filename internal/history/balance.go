@@ -1,0 +1,49 @@
+package history
+
+import (
+	"time"
+
+	"go.uber.org/atomic"
+)
+
+const (
+	// firstLead suits cores that share a cache, where a line crosses in 50 ns.
+	// Between chiplets the lead settles at 3 or 4 times this.
+	firstLead = 200 * time.Nanosecond
+	// leadSteps is how many steps make up a participant's time.
+	leadSteps = 64
+	// maxStrikes is the losses, net of wins, after which a site stops sharing.
+	maxStrikes = 4
+)
+
+// balance is what a site has learnt about sharing loops too brief to steal from.
+type balance struct {
+	lead    atomic.Int32
+	strikes atomic.Int32
+}
+
+// Lead is how much more work a recruiter should keep than it gives to a helper,
+// so that they end together. It covers the hand-off, and any lasting unevenness.
+func (b *balance) Lead() time.Duration { return time.Duration(b.lead.Load()) }
+
+// Review notes one shared call: how long the caller's own part took, whether it
+// then had to wait, and whether the whole was slower than running alone. It
+// reports false once that has become the rule.
+func (b *balance) Review(own time.Duration, waited, lost bool) (worthSharing bool) {
+	// Waiting costs a second cache miss, so it is better to be late than early.
+	step := -own / leadSteps
+	if waited {
+		step *= -2
+	}
+	b.lead.Store(int32(min(max(b.Lead()+step, -2*own), 2*own)))
+
+	switch strikes := b.strikes.Load(); {
+	case lost && strikes >= maxStrikes:
+		return false
+	case lost:
+		b.strikes.Store(strikes + 1)
+	case strikes > 0:
+		b.strikes.Store(strikes - 1)
+	}
+	return true
+}
