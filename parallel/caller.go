@@ -10,6 +10,7 @@ import (
 	"github.com/spindle/spindle/internal/history"
 	"github.com/spindle/spindle/internal/meter"
 	"github.com/spindle/spindle/internal/race"
+	"github.com/spindle/spindle/pool"
 )
 
 const (
@@ -31,6 +32,7 @@ type caller struct {
 	code              uintptr // Identifies the body.
 	units, iterations int
 	solitude          solitude
+	pacer             pool.Pacer
 }
 
 // Call runs the loop and learns its cost.
@@ -51,12 +53,10 @@ func (c *caller) Call(int) {
 		total = 0
 	}
 	c.busy, c.offered = 0, false
-	if total > 0 && (total < float32(minShared) || c.solitude.covers(total)) {
-		if done := c.runAlone(site); done < c.units {
-			c.runShared(site, done, float32(c.busy)/float32(done))
-		}
-	} else {
+	if done := c.runAlone(site, total); done == 0 {
 		c.runShared(site, 0, total/float32(c.units))
+	} else if done < c.units {
+		c.runShared(site, done, float32(c.busy)/float32(done))
 	}
 	if !c.offered {
 		m.Inline.Inc()
@@ -66,13 +66,21 @@ func (c *caller) Call(int) {
 	}
 }
 
-// runAlone runs a probe and, if that is quick, the rest in one piece. It returns
-// the number of units done.
-func (c *caller) runAlone(site *history.Site) (done int) {
-	done = max(c.units/probeFraction, 1)
+// runAlone takes a loop that should not be shared, if it lasts the expected total.
+// It runs a probe and, if that bears the total out, the rest in one piece. It
+// returns the number of units done.
+func (c *caller) runAlone(site *history.Site, total float32) (done int) {
+	tiny := total < float32(minShared)
+	if total == 0 || !tiny && total >= c.solitude.below {
+		return 0
+	}
 	began := clock.Now()
+	if !tiny && !c.solitude.covers(total, began) {
+		return 0
+	}
+	done = max(c.units/probeFraction, 1)
 	c.kernel.run(c.loop, 0, 0, done)
-	if c.busy = clock.Now() - began; c.busy <= minShared {
+	if c.busy = clock.Now() - began; c.busy <= minShared || float32(c.busy)*float32(c.units) <= 2*total*float32(done) {
 		c.kernel.run(c.loop, 0, done, c.units)
 		done, c.busy = c.units, clock.Now()-began
 	}
@@ -84,7 +92,8 @@ func (c *caller) runAlone(site *history.Site) (done int) {
 func (c *caller) runShared(site *history.Site, done int, cost float32) {
 	var began time.Duration
 	// At random, so that no sequence of loops keeps one of them from review.
-	reviewing := rand.Uint32()%reviewEvery == 0 && done == 0
+	foreseen := done == 0
+	reviewing := foreseen && rand.Uint32()%reviewEvery == 0
 	if reviewing {
 		began = clock.Now()
 	}
@@ -106,7 +115,9 @@ func (c *caller) runShared(site *history.Site, done int, cost float32) {
 		site.Regret(c.regret)
 	}
 	if !c.offered || c.outcome == tookBack {
-		c.solitude.unaided()
+		if foreseen {
+			c.solitude.unaided()
+		}
 		return
 	}
 	c.solitude.aided()
@@ -116,5 +127,8 @@ func (c *caller) runShared(site *history.Site, done int, cost float32) {
 		if !site.Review(c.elapsed, c.outcome == waited, clock.Now()-began > serial-serial/8) {
 			c.solitude.unprofitable(serial)
 		}
+	}
+	if reviewing || c.elapsed > minPiece {
+		crew.Pace(&c.pacer)
 	}
 }

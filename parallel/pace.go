@@ -81,22 +81,23 @@ func (p *pace) firstPiece(units int, shortHanded bool) int {
 		return 1
 	case p.measured == 0 && (shortHanded || p.cancellable):
 		return min(p.slice, unitsIn(tailPiece, cost))
-	case timeOf(units, cost) <= minPiece:
+	case p.expected > 0 && timeOf(units, cost) <= minPiece:
 		return units
 	}
-	p.last = units
 	return p.nextPiece(units)
 }
 
 // nextPiece sizes a piece when so many units are left.
 func (p *pace) nextPiece(left int) int {
 	cost := p.higherCost()
-	if timeOf(left, cost) <= minPiece && p.expected > 0 && p.elapsed < minPiece {
+	n := min(unitsIn(maxPiece, cost), max(left/2, unitsIn(tailPiece, cost)))
+	switch {
+	case p.expected == 0: // Cheap units so far say nothing of those ahead.
+		n = min(n, min(p.last, p.slice/growth+1)*growth, p.slice)
+	case p.elapsed < minPiece && timeOf(left, cost) <= minPiece:
 		return left
-	}
-	n := min(max(p.slice, unitsIn(minPiece, cost)), unitsIn(maxPiece, cost), max(left/2, unitsIn(tailPiece, cost)))
-	if p.expected == 0 && n/growth > p.last {
-		n = growth * p.last
+	default:
+		n = min(n, max(p.slice, unitsIn(minPiece, cost)))
 	}
 	return min(roundCut(n), left)
 }

@@ -9,9 +9,12 @@ import (
 	"github.com/spindle/spindle/reduce"
 )
 
-// scanGrain is the default block of a scan. Anything under two blocks takes one
+// scanGrain is the default block of a scan. Under scanBlocks of them take one
 // pass, which beats two shared ones when the operator is as cheap as addition.
-const scanGrain = 2048
+const (
+	scanGrain  = 1024
+	scanBlocks = 8
+)
 
 // Scan sets dst[i] to the combination of src[0] through src[i]. dst may be src,
 // but must not overlap it otherwise. As with [Reduce], the bits do not depend on
@@ -29,14 +32,14 @@ func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	mustSuitScan(dst, src)
 	l, s := newLoop(opts, 0)
 	defer l.free()
-	s.grain = cmp.Or(s.grain, scanGrain)
 	n := len(src)
-	if n/2 < s.grain {
+	if s.grain == 0 && n < scanBlocks*scanGrain || n/2 < s.grain {
 		reduce.Scan(op, dst, src, op.Identity(), inclusive)
 		return
 	}
 	k, home := borrow[scanKernel[T]]()
 	k.dst, k.src, k.op, k.inclusive, k.carrying = dst, src, op, inclusive, false
+	s.grain = cmp.Or(s.grain, scanGrain)
 	l.cutBlocks(N(n), n, s)
 	code := reflect.ValueOf(reflect.TypeOf(op)).Pointer()
 	totals := k.parts.compute(l, k, code)

@@ -26,12 +26,9 @@ type solitude struct {
 	skipped time.Duration // Work that did not ask, for the next request to report.
 }
 
-// covers reports whether a loop of this serial time should run alone.
-func (s *solitude) covers(total float32) bool {
-	if total >= s.below {
-		return false
-	}
-	left := s.until - clock.Now()
+// covers reports whether a loop, whose serial time is under s.below, should run alone.
+func (s *solitude) covers(total float32, now time.Duration) bool {
+	left := s.until - now
 	if left > 0 && left <= unprofitableFor {
 		s.skipped = min(s.skipped+time.Duration(total), 2*maxUnaided)
 		return true

@@ -65,13 +65,13 @@ func (w *Worker) awaitFill() uint64 {
 		}
 		now := clock.Now()
 		idle := now - w.idler.since
-		tired := !canSpin || !w.maySpin() || uint64(idle) > uint64(w.idler.spin) || w.pool.closed.Load()
+		tired := !canSpin || !w.maySpin(now) || uint64(idle) > uint64(w.idler.spin) || w.pool.closed.Load()
 		if w.loan != 0 && (tired || idle > loanGrace) {
 			s.release(w.loan)
 			w.loan = 0
 		}
 		if !tired {
-			w.pacer.pace(w, now)
+			w.pace(now)
 		} else if !w.park(now) {
 			return 0
 		}
@@ -79,9 +79,9 @@ func (w *Worker) awaitFill() uint64 {
 }
 
 // maySpin is false for workers that would take a CPU from those with work.
-func (w *Worker) maySpin() bool {
+func (w *Worker) maySpin(now time.Duration) bool {
 	cores := w.pool.cores()
-	return w.slot.index < cores && cores > 1
+	return w.slot.index < cores && cores > 1 && !w.slot.crowded(now)
 }
 
 // park sleeps until there may be work, and reports false if the worker has retired instead.
@@ -94,7 +94,10 @@ func (w *Worker) park(now time.Duration) bool {
 	}
 	s.timesheet.add(0, now-i.since)
 	s.review(i.busy, min(now-i.since, i.spin))
+	w.audit.pause(s, now)
 	w.pool.meter.Parks.Inc()
+	process.awake.Dec()
+	defer process.awake.Inc()
 	// Close sets closed and then nudges, so one side sees the other.
 	if w.pool.closed.Load() && s.retire() {
 		return false
@@ -114,6 +117,6 @@ func (w *Worker) park(now time.Duration) bool {
 		<-s.wakes
 	}
 	i.begin(s, clock.Now())
-	w.pacer.reset(w)
+	w.pacer.due = i.since + yieldEvery
 	return true
 }

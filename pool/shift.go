@@ -149,7 +149,7 @@ func (w *Worker) lookUp() {
 	}
 	sh.untilLook, sh.lookedAt = sh.stride+1, now
 	if !sh.searching {
-		w.pacer.pace(w, now)
+		w.pace(now)
 	}
 }
 

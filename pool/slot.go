@@ -70,7 +70,8 @@ type slot struct {
 	claim
 	_ [cpu.LineSize - unsafe.Sizeof(claim{})]byte
 	timesheet
-	_ [cpu.LineSize - unsafe.Sizeof(timesheet{})]byte
+	crowding
+	_ [cpu.LineSize - unsafe.Sizeof(timesheet{}) - unsafe.Sizeof(crowding{})]byte
 	fixture
 	_ [cpu.LineSize - unsafe.Sizeof(fixture{})]byte
 }

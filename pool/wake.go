@@ -19,6 +19,8 @@ const (
 	maxFutility = 8
 	// alwaysWorth is the work that gets a wake however futile the last ones were.
 	alwaysWorth = 500 * time.Microsecond
+	// crowdedWorth is the same for a worker that must queue for its CPU.
+	crowdedWorth = 2 * time.Millisecond
 )
 
 // wakePolicy decides whether a sleeping worker is worth waking. Its fields are
@@ -31,11 +33,16 @@ type wakePolicy struct {
 	dense    atomic.Bool  // The last wake was for many short loops, not one long one.
 }
 
-func (w *wakePolicy) worthWaking(worth time.Duration) bool {
-	if worth >= alwaysWorth {
-		return true
-	}
+func (s *slot) worthWaking(worth time.Duration) bool {
 	now := clock.Now()
+	if s.crowded(now) {
+		return worth >= crowdedWorth
+	}
+	return worth >= alwaysWorth || s.demanded(worth, now)
+}
+
+// demanded adds to the demand, and reports whether it now pays for a wake.
+func (w *wakePolicy) demanded(worth, now time.Duration) bool {
 	since := max(now-time.Duration(w.askedAt.Swap(int64(now))), 0)
 	earlier := max(time.Duration(w.demand.Load())-since/demandLeak, 0)
 	if earlier+worth < wakeWorth<<w.futility.Load() {

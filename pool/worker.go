@@ -4,12 +4,12 @@ import (
 	"context"
 	"runtime"
 	"runtime/pprof"
-	"time"
 
 	"github.com/spindle/spindle/affinity"
 	"github.com/spindle/spindle/internal/clock"
 	"github.com/spindle/spindle/internal/cpu"
 	"github.com/spindle/spindle/internal/goid"
+	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/intmap"
 )
 
@@ -18,7 +18,8 @@ type Worker struct {
 	pool  *Pool
 	slot  *slot // nil for a spare, which stands in on the backlog for a blocked worker.
 	loan  uint64
-	pacer pacer
+	pacer Pacer
+	audit audit
 	idler idler
 	shift shift
 	_     cpu.Pad
@@ -51,6 +52,10 @@ func (p *Pool) launch(index int, life func(*Worker)) {
 		w, id := &Worker{pool: p}, goid.Current()
 		workers.Store(id, w)
 		defer workers.Delete(id)
+		process.awake.Inc()
+		defer process.awake.Dec()
+		defer host.StopPolling()
+		w.pacer.due = clock.Now() + yieldEvery
 		life(w)
 	}
 	if p.placement == nil {
@@ -73,7 +78,6 @@ func (w *Worker) live() {
 	s := w.slot
 	s.wakes = make(chan struct{}, 1)
 	w.idler.begin(s, clock.Now())
-	w.pacer.reset(w)
 	var (
 		ticket  uint64
 		failure *Panic
@@ -99,10 +103,9 @@ func (w *Worker) live() {
 		now := clock.Now()
 		w.idler.worked(s, began, now)
 		if wokeHolder {
-			w.pacer.yield(w) // The holder is queued behind this goroutine.
-		} else {
-			w.pacer.pace(w, now)
+			runtime.Gosched() // The holder is queued behind this goroutine.
 		}
+		w.pace(now)
 	}
 }
 
@@ -119,31 +122,4 @@ func (w *Worker) conclude(ticket uint64, failure *Panic) bool {
 		w.loan = ticket
 	}
 	return s.finish(ticket, failure)
-}
-
-const (
-	// yieldEvery bounds how long a worker keeps other goroutines and timers off its P.
-	yieldEvery = 150 * time.Microsecond
-	// pinnedYieldEvery is longer because a locked thread yields by two thread switches.
-	pinnedYieldEvery = time.Millisecond
-)
-
-// pacer makes a busy worker share its P with the rest of the program.
-type pacer struct{ due time.Duration }
-
-func (p *pacer) pace(w *Worker, now time.Duration) {
-	if now >= p.due {
-		p.yield(w)
-	}
-}
-
-func (p *pacer) yield(w *Worker) {
-	runtime.Gosched()
-	p.reset(w)
-}
-
-func (p *pacer) reset(w *Worker) {
-	if p.due = clock.Now() + yieldEvery; w.pool.placement != nil {
-		p.due += pinnedYieldEvery - yieldEvery
-	}
 }

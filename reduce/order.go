@@ -26,9 +26,16 @@ func Tree[T any](op Op[T], parts []T) T {
 	if len(parts) == 0 {
 		return op.Identity()
 	}
+	if fast, ok := op.(bulk[T]); ok {
+		return fast.tree(parts)
+	}
+	return tree(parts, op.Combine)
+}
+
+func tree[T any](parts []T, combine func(a, b T) T) T {
 	for gap := 1; gap < len(parts); gap *= 2 {
 		for i := gap; i < len(parts); i += 2 * gap {
-			parts[i-gap] = op.Combine(parts[i-gap], parts[i])
+			parts[i-gap] = combine(parts[i-gap], parts[i])
 		}
 	}
 	return parts[0]

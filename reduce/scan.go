@@ -4,6 +4,7 @@ import "unsafe"
 
 // bulk is an operator with loops of its own, which spare a call for each element.
 type bulk[T any] interface {
+	tree(parts []T) T
 	fold(xs []T) T
 	scan(dst, src []T, carry T, inclusive bool)
 }
@@ -38,6 +39,8 @@ func Scan[T any](op Op[T], dst, src []T, carry T, inclusive bool) {
 	}
 }
 
+func (sum[T]) tree(parts []T) T { return tree(parts, func(a, b T) T { return a + b }) }
+
 func (sum[T]) fold(xs []T) (total T) {
 	switch {
 	case isFloat[T]() && unsafe.Sizeof(total) == 4:
@@ -53,16 +56,27 @@ func (sum[T]) fold(xs []T) (total T) {
 
 func (sum[T]) scan(dst, src []T, carry T, inclusive bool) {
 	dst = dst[:len(src)]
+	// Adding in pairs halves the chain of dependent additions.
+	i := 1
 	if inclusive {
-		for i, x := range src {
-			carry += x
+		for ; i < len(src); i += 2 {
+			x, y := src[i-1], src[i]
+			dst[i-1] = carry + x
+			carry += x + y
 			dst[i] = carry
 		}
-		return
+	} else {
+		for ; i < len(src); i += 2 {
+			x, y := src[i-1], src[i]
+			dst[i-1], dst[i] = carry, carry+x
+			carry += x + y
+		}
 	}
-	for i, x := range src {
-		dst[i] = carry
-		carry += x
+	if i == len(src) {
+		if inclusive {
+			carry += src[i-1]
+		}
+		dst[i-1] = carry
 	}
 }
 
