@@ -18,6 +18,9 @@ const (
 	trusted = 20 * time.Microsecond
 	// plenty is remaining work that pays for a wake by itself.
 	plenty = 100 * time.Microsecond
+	// benefitOfDoubt is what work of unknown cost claims: enough for a wake,
+	// unless the last few did harm.
+	benefitOfDoubt = time.Millisecond
 	// unbounded stands for the time of work that has never been measured.
 	unbounded = time.Hour
 
@@ -151,10 +154,12 @@ func (s *share) hands(units int, work time.Duration) int {
 func (s *share) worth(work time.Duration, cost float32) time.Duration {
 	switch {
 	case s.id != 0:
-		return work * time.Duration(s.reach) // The caller found the whole loop worth it.
+		return min(work, time.Second) * time.Duration(s.reach) // About the whole loop.
 	case s.measured == 0 && work > trusted && cost > 0 && cost < float32(recruitEvery):
 		s.recruitAt = 1
 		return 0
+	case cost == 0:
+		return benefitOfDoubt
 	case work >= plenty:
 		return work
 	}

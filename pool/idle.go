@@ -30,10 +30,11 @@ const (
 
 // idler is what a worker remembers in order to choose how long to spin.
 type idler struct {
-	since time.Duration // The end of the last work or sleep.
-	spin  time.Duration
-	busy  time.Duration // Since the last wake.
-	timer *time.Timer
+	since   time.Duration // The end of the last work or sleep.
+	spin    time.Duration
+	busy    time.Duration // Since the last wake.
+	stacked bool          // It has been on its waker's CPU since the wake.
+	timer   *time.Timer
 }
 
 // begin starts a waking period. Work is steady if it came soon after the last, or in a stream.
@@ -41,7 +42,7 @@ func (i *idler) begin(s *slot, now time.Duration) {
 	if i.spin = shortSpin; s.dense.Swap(false) || now-i.since < steadyGap {
 		i.spin = longSpin
 	}
-	i.since, i.busy = now, 0
+	i.since, i.busy, i.stacked = now, 0, s.stacked()
 }
 
 func (i *idler) worked(s *slot, began, now time.Duration) {
@@ -81,7 +82,8 @@ func (w *Worker) awaitFill() uint64 {
 // maySpin is false for workers that would take a CPU from those with work.
 func (w *Worker) maySpin(now time.Duration) bool {
 	cores := w.pool.cores()
-	return w.slot.index < cores && cores > 1 && !w.slot.crowded(now)
+	w.idler.stacked = w.idler.stacked && w.slot.stacked()
+	return w.slot.index < cores && cores > 1 && !w.idler.stacked && !w.slot.crowded(now)
 }
 
 // park sleeps until there may be work, and reports false if the worker has retired instead.
@@ -93,7 +95,7 @@ func (w *Worker) park(now time.Duration) bool {
 		return true
 	}
 	s.timesheet.add(0, now-i.since)
-	s.review(i.busy, min(now-i.since, i.spin))
+	s.review(i.busy, min(now-i.since, i.spin), i.stacked)
 	w.audit.pause(s, now)
 	w.pool.meter.Parks.Inc()
 	process.awake.Dec()

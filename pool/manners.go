@@ -30,7 +30,7 @@ const (
 	// A crowded worker stays away from short loops for minShun, doubling to maxShun
 	// while the crowd lasts. Finding out again costs about 10 ms at 0.7× speed.
 	minShun = 40 * time.Millisecond
-	maxShun = 640 * time.Millisecond
+	maxShun = 320 * time.Millisecond
 )
 
 // process is the state that all pools share.

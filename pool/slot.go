@@ -162,7 +162,7 @@ func (s *slot) nudge() {
 
 // wake is the duty of whoever cleared a presence bit from the state before.
 func (s *slot) wake(before uint64) {
-	s.resting.Store(false)
+	s.noteWake()
 	s.pool.meter.Wakes.Inc()
 	if before&absent != 0 {
 		s.spawn()
