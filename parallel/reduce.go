@@ -33,12 +33,18 @@ func Reduce[T any](x Range, op reduce.Op[T], body func(worker int, x Range) T, o
 	return total
 }
 
+// Inlined into another package, the next two would make their options escape.
+
 // ReduceFloat64 is [Reduce] with addition.
+//
+//go:noinline
 func ReduceFloat64(x Range, body func(worker int, x Range) float64, opts ...Option) float64 {
 	return Reduce(x, reduce.Sum[float64](), body, opts...)
 }
 
 // ReduceInt64 is [Reduce] with addition.
+//
+//go:noinline
 func ReduceInt64(x Range, body func(worker int, x Range) int64, opts ...Option) int64 {
 	return Reduce(x, reduce.Sum[int64](), body, opts...)
 }

@@ -11,7 +11,7 @@ import (
 
 // Job is work in a pool's backlog. Run must not panic: use [Catch].
 type Job interface {
-	// Run does the work. It may return a job from [Worker.Next] for the worker to run next.
+	// Run does the work. It may return a job from [Worker.Pop] for the worker to run next.
 	Run(w *Worker) (next Job)
 }
 
@@ -29,7 +29,7 @@ const (
 type backlog struct {
 	// wanted is set when a job found every slot held; the next release sees to it.
 	wanted atomic.Bool
-	local  []queue // By slot: regular jobs that its worker made or fetched.
+	local  []queue // By Index: regular jobs that the worker made or fetched.
 	_      cpu.Pad
 
 	enlisted  atomic.Int32 // Workers on a shift, blocked or not.
@@ -71,19 +71,12 @@ func (p *Pool) Submit(job Job, priority Priority) {
 // Push is Submit for a job that this worker should run soon, while its data is
 // in cache: the newest regular job runs first, and idle workers steal the oldest.
 func (w *Worker) Push(job Job, priority Priority) {
-	if w.slot == nil || priority != Regular {
+	if priority != Regular {
 		w.pool.Submit(job, priority)
 		return
 	}
-	w.pool.backlog.local[w.slot.index].push(job)
+	w.pool.backlog.local[w.Index()].push(job)
 	w.pool.summon()
-}
-
-// Discard drops the worker's newest jobs for as long as spent accepts them. It is
-// for jobs that have been run some other way.
-func (w *Worker) Discard(spent func(Job) bool) {
-	for w.slot != nil && w.pool.backlog.local[w.slot.index].popNewest(spent) != nil { //nolint:revive // The condition does the work.
-	}
 }
 
 // summon sees that somebody will look at the queues after this moment.

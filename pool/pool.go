@@ -89,7 +89,7 @@ func New(opts ...Option) (*Pool, error) {
 func newPool(size int, elastic bool) *Pool {
 	p := &Pool{slots: make([]*slot, size), meter: meter.New(), elastic: elastic}
 	p.procs.Store(int32(runtime.GOMAXPROCS(0)))
-	p.backlog.local = make([]queue, size)
+	p.backlog.local = make([]queue, size+1)
 	for i := range p.slots {
 		p.slots[i] = newSlot(p, i)
 	}

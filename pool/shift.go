@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxBatch is the most jobs taken from another queue under one lock.
-	maxBatch = 256
+	maxBatch = 128
 	// searchRounds bounds a search. The pauses between rounds double, to about
 	// 3 µs in all, which lets a fast producer build a batch in its own cache.
 	searchRounds = 4
@@ -70,7 +70,7 @@ func (w *Worker) serve(failure **Panic) {
 	sh := &w.shift
 	sh.on, sh.searching, sh.untilLook = true, true, 1
 	if sh.batch == nil {
-		sh.batch = make([]Job, w.batchSize())
+		sh.batch = make([]Job, maxBatch)
 	}
 	*failure = exited
 	for job := w.search(); job != nil; {
@@ -83,13 +83,6 @@ func (w *Worker) serve(failure **Panic) {
 }
 
 var exited = &Panic{Value: ErrGoexit}
-
-func (w *Worker) batchSize() int {
-	if w.slot == nil {
-		return 1 // A spare has no queue to keep the rest in.
-	}
-	return maxBatch
-}
 
 // surplus stops counting the worker as serving if blocked ones have come back.
 func (w *Worker) surplus() bool {
@@ -158,10 +151,8 @@ func (w *Worker) find() Job {
 	if job := w.fetchOne(b.queueFor(High)); job != nil {
 		return job
 	}
-	if w.slot != nil {
-		if job := b.local[w.slot.index].popNewest(nil); job != nil {
-			return job
-		}
+	if job := w.Pop(nil); job != nil {
+		return job
 	}
 	if job, _ := w.fetch(b.queueFor(Regular)); job != nil {
 		return job
@@ -193,30 +184,27 @@ func (w *Worker) fetch(q *queue) (job Job, taken int) {
 	job = batch[0]
 	if rest := batch[1:]; len(rest) > 0 {
 		slices.Reverse(rest)
-		w.pool.backlog.local[w.slot.index].push(rest...)
+		w.pool.backlog.local[w.Index()].push(rest...)
 		w.pool.summon() // They were in no queue for a moment.
 	}
 	clear(batch)
 	return job, len(batch)
 }
 
-// Next lets a job go straight on to another, which saves a trip through the
-// backlog. It returns successor, a regular job that is in no queue, or if that is
-// nil the worker's newest job. It returns nil, having queued successor, when the
-// worker has something else to see to.
-func (w *Worker) Next(successor Job) Job {
-	sh, b := &w.shift, &w.pool.backlog
-	if sh.untilLook <= 1 || b.shared[High-Low].occupied.Load() || w.slot == nil {
-		if successor != nil {
-			w.Push(successor, Regular)
-		}
-		return nil
+// Continue reports whether the running job may go straight on to another regular
+// one, which saves a trip through the backlog. If not, it should return.
+func (w *Worker) Continue() bool {
+	if w.shift.untilLook <= 1 || w.pool.backlog.shared[High-Low].occupied.Load() {
+		return false
 	}
-	sh.untilLook--
-	if successor != nil {
-		return successor
-	}
-	return b.local[w.slot.index].popNewest(nil)
+	w.shift.untilLook--
+	return true
+}
+
+// Pop removes and returns the newest job in the worker's own queue, if there is
+// one and want, unless nil, accepts it.
+func (w *Worker) Pop(want func(Job) bool) Job {
+	return w.pool.backlog.local[w.Index()].popNewest(want)
 }
 
 // Job returns the job whose Run the worker is in, or nil.

@@ -1,4 +1,4 @@
-//go:build purego || !(amd64 || arm64)
+//go:build purego || !(386 || amd64 || arm64)
 
 package goid
 
@@ -7,12 +7,10 @@ import (
 	"sync"
 )
 
-// Cheap reports whether Current takes nanoseconds, not microseconds.
-const Cheap = false
-
 var headers = sync.Pool{New: func() any { return new([32]byte) }}
 
-// Current identifies the calling goroutine by the number that heads its stack trace.
+// Current identifies the calling goroutine by the number that heads its stack
+// trace, which takes microseconds.
 func Current() ID {
 	header := headers.Get().(*[32]byte)
 	defer headers.Put(header)

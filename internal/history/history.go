@@ -58,6 +58,9 @@ func Of(code uintptr, name string, iterations int) *Site {
 	return site
 }
 
+// Forget makes every site unknown again, for tests.
+func Forget() { sites.Clear() }
+
 func newSite() *Site {
 	s := new(Site)
 	s.lead.Store(int32(firstLead))

@@ -1,0 +1,55 @@
+// Package valve slows a producer that has run far ahead of the workers.
+package valve
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/pool"
+)
+
+const (
+	// Limit is the unfinished items at which a producer waits for half to finish.
+	Limit = 1 << 14
+	// patience is how long it waits for any progress. The work may be waiting for
+	// the producer itself, so after that it is let through for Limit items more.
+	patience = 100 * time.Millisecond
+)
+
+// Valve guards one source of work. The zero value is ready.
+type Valve struct {
+	_      cpu.Align64
+	extra  atomic.Int64 // Granted on top of Limit.
+	signal pool.Signal
+}
+
+// Over reports whether a producer should Hold when so many items are unfinished.
+func (v *Valve) Over(unfinished int64) bool { return unfinished > Limit+v.extra.Load() }
+
+// Hold waits for the work to catch up, or to stall.
+func (v *Valve) Hold(p *pool.Pool, unfinished func() int64) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_ = p.Await(ctx, &v.signal, func() bool { return !v.Over(unfinished() + Limit/2) })
+	v.Widen(unfinished())
+}
+
+// Widen lets more through, if the valve is shut when so many are unfinished.
+func (v *Valve) Widen(unfinished int64) {
+	if v.Over(unfinished) {
+		v.extra.Store(unfinished)
+	}
+}
+
+// Drained is told how many are unfinished after some have finished. It reports
+// whether it woke a producer.
+func (v *Valve) Drained(unfinished int64) bool {
+	// What was granted shrinks as the work catches up, but leaves room for more.
+	if room := max(unfinished-Limit/4, 0); v.extra.Load() > room {
+		v.extra.Store(room)
+	}
+	return !v.Over(unfinished+Limit/2) && v.signal.Notify()
+}

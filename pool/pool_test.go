@@ -1,0 +1,161 @@
+package pool_test
+
+import (
+	"fmt"
+	"log"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/atomic"
+	"go.uber.org/goleak"
+
+	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/testkit"
+	"github.com/spindle/spindle/pool"
+)
+
+func TestNewChecksItsOptions(t *testing.T) {
+	for _, n := range []int{-1, 0, pool.MaxWorkers + 1} {
+		_, err := pool.New(pool.Workers(n))
+		require.ErrorContains(t, err, fmt.Sprint("Workers is ", n))
+	}
+	_, err := pool.New(pool.Pinned(affinity.List(60000)))
+	require.ErrorContains(t, err, "cannot pin")
+}
+
+func TestWorkersComeLateAndLeaveUnasked(t *testing.T) {
+	testkit.Until(func() bool { return goleak.Find() == nil })
+	before := runtime.NumGoroutine()
+	p, err := pool.New(pool.Workers(8))
+	require.NoError(t, err)
+	pool.Default()
+	assert.LessOrEqual(t, runtime.NumGoroutine(), before)
+	for range 2 {
+		onWorkers(t, p, func(int) {})
+		testkit.Until(func() bool { return goleak.Find() == nil })
+	}
+	rested := p.Stats()
+	time.Sleep(5 * time.Millisecond)
+	assert.Equal(t, rested.Wakes, p.Stats().Wakes)
+	assert.GreaterOrEqual(t, rested.Parks, int64(14))
+}
+
+func TestCloseFromAnywhere(t *testing.T) {
+	testkit.EachMode(t, 4, func(t *testing.T, p *pool.Pool) {
+		var once sync.Once
+		onWorkers(t, p, func(int) { once.Do(p.Close); p.Close() })
+		p.Close()
+		assert.True(t, p.Closed())
+		assert.Zero(t, p.TryAcquire(make([]pool.Slot, 1)))
+		goleak.VerifyNone(t, goleak.IgnoreAnyFunction("testing.(*T).Run"))
+	})
+}
+
+func TestWidthFollowsGOMAXPROCS(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(6))
+	p, err := pool.New()
+	require.NoError(t, err)
+	size := p.Size()
+	for _, procs := range []int{6, 1, 3, size + 2} {
+		runtime.GOMAXPROCS(procs)
+		testkit.Until(func() bool { return p.Crew().Width() == min(procs, size) })
+		assert.Equal(t, size, p.Size())
+	}
+}
+
+func TestSetDefault(t *testing.T) {
+	builtIn, mine := pool.Default(), testkit.Pool(t, 3)
+	pool.SetDefault(mine)
+	assert.Same(t, mine, pool.Default())
+	pool.SetDefault(nil)
+	assert.Same(t, builtIn, pool.Default())
+}
+
+func TestPinnedWorkersKeepOffTheCallersCPU(t *testing.T) {
+	cpus := testkit.NeedPinning(t)
+	cpus = cpus[:min(len(cpus), 8)]
+	var all []int
+	for _, cpu := range cpus {
+		all = append(all, cpu.ID)
+	}
+	p := testkit.Pool(t, len(all), pool.Pinned(affinity.List(all...)))
+	for _, home := range all {
+		used := make([]int, len(all))
+		done := make(chan struct{})
+		affinity.Go(home, func(error) {
+			defer close(done)
+			used[0] = home
+			onWorkers(t, p, func(worker int) { used[worker] = affinity.Current() })
+		})
+		<-done
+		slices.Sort(used)
+		assert.Equal(t, all, used)
+	}
+}
+
+type job func(w *pool.Worker)
+
+func (j job) Run(w *pool.Worker) pool.Job { j(w); return nil }
+
+func TestTwoPinnedPoolsSpreadOut(t *testing.T) {
+	if len(testkit.NeedPinning(t)) < 2 {
+		t.Skip("needs two CPUs")
+	}
+	where := make(chan int)
+	for range 2 {
+		testkit.Pool(t, 1, pool.Pinned(affinity.Spread)).Submit(job(func(*pool.Worker) { where <- affinity.Current() }), pool.Regular)
+	}
+	assert.NotEqual(t, <-where, <-where) //nolint:testifylint // Two receives.
+}
+
+func TestSubmissionsAcrossTheSpinLimitAllRun(t *testing.T) {
+	testkit.EachMode(t, 2, func(_ *testing.T, p *pool.Pool) {
+		ran := make(chan struct{})
+		for gap := range 400 {
+			p.Submit(job(func(*pool.Worker) { ran <- struct{}{} }), pool.Priority(gap%3-1))
+			<-ran
+			testkit.Spin(time.Duration(gap) * time.Microsecond / 2)
+		}
+	})
+}
+
+func TestAJobGetsTheNextSlotThatIsReleased(t *testing.T) {
+	p := testkit.Pool(t, 2)
+	var slot [1]pool.Slot
+	require.Equal(t, 1, p.TryAcquire(slot[:]))
+	meet := testkit.Barrier(3)
+	for range 2 {
+		p.Submit(job(func(*pool.Worker) { meet() }), pool.Regular)
+	}
+	time.Sleep(time.Millisecond)
+	slot[0].Release()
+	meet()
+}
+
+func TestCloseFinishesTheBacklog(t *testing.T) {
+	p := testkit.Pool(t, 3)
+	var runs atomic.Int32
+	for range 100 {
+		p.Submit(job(func(w *pool.Worker) {
+			time.Sleep(50 * time.Microsecond)
+			w.Push(job(func(*pool.Worker) { runs.Inc() }), pool.Regular)
+		}), pool.Low)
+	}
+	p.Close()
+	assert.Equal(t, int32(100), runs.Load())
+}
+
+func ExampleNew() {
+	p, err := pool.New(pool.Workers(4))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer p.Close()
+	fmt.Println(p.Size())
+	// Output: 4
+}
