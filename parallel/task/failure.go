@@ -1,0 +1,108 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/unheard"
+)
+
+var (
+	// ErrClosed refuses a task or a run, because its group or pool is closed.
+	ErrClosed = errors.New("task: closed")
+	// ErrRunning refuses to run a graph that is running already.
+	ErrRunning = errors.New("task: the graph is running already")
+	// ErrSelfWait refuses a wait that could end only after the waiting task has.
+	ErrSelfWait = errors.New("task: a task cannot wait for itself or for its whole group")
+)
+
+// failure is one error, shared by the task that made it and those that it stopped.
+type failure struct {
+	err   error
+	heard atomic.Bool
+}
+
+// tell returns the error, if any, for a waiter.
+func (f *failure) tell() error {
+	if f == nil {
+		return nil
+	}
+	f.heard.Store(true)
+	return f.err
+}
+
+// maxPanics is how many panics a group keeps whole; it counts the rest.
+const maxPanics = 8
+
+// failures is what waiting for a whole group reports: the first error, and the panics.
+type failures struct {
+	occurred atomic.Bool
+	mu       sync.Mutex
+	kept     []*failure
+	dropped  int
+	waiters  atomic.Int32
+}
+
+// add notes the error of one of the group's tasks.
+func (fs *failures) add(err error) *failure {
+	f := &failure{err: err}
+	if !unheard.IsPanic(err) {
+		fs.adopt(f)
+		return f
+	}
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if len(fs.kept) >= maxPanics {
+		fs.dropped++
+		return f
+	}
+	unheard.Log(err, func() bool { return f.heard.Load() || fs.waiters.Load() > 0 })
+	fs.kept = append(fs.kept, f)
+	fs.occurred.Store(true)
+	return f
+}
+
+// adopt keeps f if it is the first. It may have come from another group.
+func (fs *failures) adopt(f *failure) {
+	if fs.occurred.Load() {
+		return
+	}
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if !fs.occurred.Swap(true) {
+		fs.kept = append(fs.kept, f)
+	}
+}
+
+// tell returns the errors for a waiter, joined with that of its own wait.
+func (fs *failures) tell(own error) error {
+	if !fs.occurred.Load() {
+		return own
+	}
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	var errs []error
+	for _, f := range fs.kept {
+		errs = append(errs, f.tell())
+	}
+	if fs.dropped > 0 {
+		errs = append(errs, fmt.Errorf("task: and %d more panics", fs.dropped))
+	}
+	if own != nil && !errors.Is(errs[0], own) {
+		errs = append(errs, own)
+	}
+	if len(errs) == 1 {
+		return errs[0]
+	}
+	return errors.Join(errs...)
+}
+
+func (fs *failures) reset() {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	fs.kept, fs.dropped = nil, 0
+	fs.occurred.Store(false)
+}

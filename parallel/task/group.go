@@ -1,0 +1,184 @@
+package task
+
+import (
+	"context"
+	"sync"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/valve"
+	"github.com/spindle/spindle/pool"
+)
+
+// Group is a set of tasks that can be waited for together. They run whether or
+// not anybody waits. Any goroutine may add to it, its own tasks too. Like a
+// channel, a group made inside a testing/synctest bubble belongs to it.
+type Group struct {
+	pool        *pool.Pool
+	ctx         context.Context
+	cancellable bool
+	closed      atomic.Bool
+	epoch       atomic.Int32           // The number of a graph's run, above the status bits.
+	graph       *Graph                 // Set if the group runs a graph.
+	record      *record                // Set if the group is Recorded.
+	lanes       []atomic.Pointer[lane] // By worker index.
+	spareLanes  sync.Map               // Of the workers without an index of their own, during a stint.
+	outside     lane                   // For all other goroutines.
+	failures    failures
+	valve       valve.Valve
+	idle        pool.Signal
+
+	_ cpu.Pad
+	_ cpu.Align64
+	// open counts unfinished tasks, plus the credit that lanes hold. In a graph it
+	// counts only the tasks that nothing follows.
+	open  atomic.Int64
+	tally tally
+	data  accesses
+	_     cpu.Pad
+}
+
+// NewGroup returns an empty group. Once ctx is cancelled, tasks that have not
+// started fail with its error. One task's failure stops only its dependents.
+func NewGroup(ctx context.Context, settings ...Setting) *Group {
+	all, g := combine(settings, false), new(Group)
+	g.init(all.pool)
+	g.setContext(ctx)
+	if all.recorded {
+		g.record = new(record)
+	}
+	return g
+}
+
+func (g *Group) init(p *pool.Pool) {
+	g.pool, g.lanes = p.Local(), make([]atomic.Pointer[lane], p.Size())
+	g.outside = lane{group: g, tally: &g.tally, shared: true}
+}
+
+func (g *Group) setContext(ctx context.Context) {
+	if ctx == nil {
+		panic("task: ctx is nil")
+	}
+	g.ctx, g.cancellable = ctx, ctx.Done() != nil
+}
+
+// Go adds a task that nobody needs a future for. It returns [ErrClosed] if the
+// task is refused. A caller that is 16,384 tasks ahead is made to wait.
+func (g *Group) Go(fn func(t *Task) error, opts ...Option) error {
+	mustHaveFunc(fn != nil)
+	return g.add(&Task{body: plainBody(fn), group: g}, opts)
+}
+
+func mustHaveFunc(present bool) {
+	if !present {
+		panic("task: fn is nil")
+	}
+}
+
+func (g *Group) add(t *Task, opts []Option) error {
+	namesData := t.describe(opts)
+	l := g.here()
+	if !l.accept() {
+		return ErrClosed
+	}
+	if g.record != nil {
+		g.record.addTask(t)
+	}
+	if len(opts) > 0 {
+		t.visible = t.visible || namesData
+		t.pending.Set(1)
+		t.link(opts, namesData)
+		if !t.arrive() {
+			return nil
+		}
+	}
+	l.enqueue(t)
+	return nil
+}
+
+// link makes t follow the dependencies that opts state or imply.
+func (t *Task) link(opts []Option, namesData bool) {
+	for i := range opts {
+		t.followAll(opts[i].after)
+	}
+	if namesData {
+		t.group.data.order(t, opts)
+	}
+}
+
+// here returns the caller's lane if it is one of the group's tasks, and else the shared one.
+func (g *Group) here() *lane {
+	if l := g.laneInUse(); l != nil {
+		return l
+	}
+	return &g.outside
+}
+
+// laneInUse returns the caller's lane, or nil unless it is one of the group's tasks.
+func (g *Group) laneInUse() *lane {
+	w := pool.Current()
+	if w == nil {
+		return nil
+	}
+	if j, ok := w.Job().(*job); !ok || j.group != g {
+		return nil
+	}
+	return g.laneOf(w)
+}
+
+func (g *Group) inside() bool { return g.laneInUse() != nil }
+
+// admit counts a task from outside the group.
+func (g *Group) admit() bool {
+	if g.valve.Over(g.open.Load()) {
+		g.throttle()
+	}
+	// Close sets the flag and then reads the count, so one side sees the other.
+	g.open.Inc()
+	if g.closed.Load() || g.pool.Closed() {
+		g.settle(1)
+		return false
+	}
+	return true
+}
+
+func (g *Group) throttle() {
+	if stats := g.sum(); stats.active == 0 && stats.Ready == 0 {
+		g.valve.Widen(g.open.Load()) // All wait for something outside, perhaps for this producer.
+	} else {
+		g.valve.Hold(g.pool, g.open.Load)
+	}
+}
+
+// settle counts tasks as finished, and reports whether that woke anybody.
+func (g *Group) settle(n int64) bool {
+	open := g.open.Sub(n)
+	wokeProducer := g.valve.Drained(open)
+	return open == 0 && g.idle.Notify() || wokeProducer
+}
+
+// Wait returns once the group has no unfinished task, or ctx is done. Its error
+// holds the first error of any task so far, the panics, and the error of ctx. A
+// panic that no waiter has been given within a second is logged.
+func (g *Group) Wait(ctx context.Context) error {
+	if g.inside() {
+		return ErrSelfWait
+	}
+	g.failures.waiters.Inc()
+	defer g.failures.waiters.Dec()
+	err := g.pool.Await(ctx, &g.idle, func() bool { return g.open.Load() == 0 })
+	if g.graph == nil {
+		g.data.sweep()
+	}
+	return g.failures.tell(err)
+}
+
+// Close refuses further tasks, except those that accepted ones add, and then
+// waits as [Group.Wait] does. Called from one of the tasks, it only refuses.
+func (g *Group) Close() error {
+	if g.closed.Store(true); g.inside() {
+		return nil
+	}
+	return g.Wait(context.Background())
+}

@@ -1,0 +1,193 @@
+package task
+
+import (
+	"context"
+	"sync"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/relaxed"
+	"github.com/spindle/spindle/pool"
+)
+
+// Task is a running task's view of itself. Futures, data dependencies, graphs and
+// budgets all come down to its count of things to wait for.
+type Task struct {
+	body  body
+	group *Group
+	// pending counts what the task waits for. Whoever adds dependencies holds one
+	// more, and whoever takes away the last makes the task ready.
+	pending relaxed.Int32
+	// state is a status, below the number of the graph's run that it belongs to.
+	state   relaxed.Int32
+	failure atomic.Pointer[failure] // Its own, or that of a dependency.
+	mu      sync.Mutex              // In a group, orders finishing with adding to next.
+	next    successors
+	alarm   atomic.Pointer[pool.Signal] // Made by the first to wait for the task.
+	extra   *extra
+	id      int32 // In a graph or a recorded group.
+	needs   int32 // In a graph: pending at the start of a run.
+
+	priority pool.Priority
+	// visible means that others can depend on the task, or run it while they wait.
+	visible, regardless, respawning bool
+}
+
+type body interface{ run(t *Task) error }
+
+type plainBody func(t *Task) error
+
+func (fn plainBody) run(t *Task) error { return fn(t) }
+
+// extra is what most tasks do without.
+type extra struct {
+	name            string
+	working, result int64
+	inputs          []*Task // The dependencies whose results take memory.
+	dependents      int     // Those that have not finished in this run.
+	started         bool    // Its memory is counted as in use.
+}
+
+func (t *Task) details() *extra {
+	if t.extra == nil {
+		t.extra = new(extra)
+	}
+	return t.extra
+}
+
+func (t *Task) name() string {
+	if t.extra == nil {
+		return ""
+	}
+	return t.extra.name
+}
+
+const (
+	waiting int32 = iota
+	ready
+	running
+	done
+	failed
+	skipped
+
+	statusBits = 3
+)
+
+func (t *Task) status() int32 {
+	if state := t.state.Load(); state&^(1<<statusBits-1) == t.group.epoch.Load() {
+		return state & (1<<statusBits - 1)
+	}
+	return waiting
+}
+
+// mark sets a status that only DOT reads, unless the task is visible.
+func (t *Task) mark(status int32) {
+	if t.visible {
+		t.state.Store(status)
+	} else {
+		t.state.Set(t.group.epoch.Load() | status)
+	}
+}
+
+// successors keeps the usual one or two in the task itself.
+type successors struct {
+	first, second *Task
+	more          *[]*Task
+}
+
+func (s *successors) add(t *Task) {
+	switch {
+	case s.first == nil:
+		s.first = t
+	case s.second == nil:
+		s.second = t
+	case s.more == nil:
+		s.more = &[]*Task{t}
+	default:
+		*s.more = append(*s.more, t)
+	}
+}
+
+func (s successors) all(yield func(*Task) bool) {
+	if s.first == nil || !yield(s.first) || s.second == nil || !yield(s.second) || s.more == nil {
+		return
+	}
+	for _, t := range *s.more {
+		if !yield(t) {
+			return
+		}
+	}
+}
+
+// follow makes t wait for before. In a group, the caller holds a count on t.
+func (t *Task) follow(before *Task) {
+	if g := before.group.graph; g != nil {
+		g.connect(before, t)
+		return
+	}
+	if t.group.record != nil {
+		t.group.record.addEdge(before, t)
+	}
+	before.mu.Lock()
+	defer before.mu.Unlock()
+	if before.ended() {
+		t.inherit(before.failure.Load())
+		return
+	}
+	t.pending.Inc()
+	before.next.add(t)
+}
+
+func (t *Task) followAll(deps []Dependency) {
+	for _, dep := range deps {
+		t.follow(dep.task())
+	}
+}
+
+func (t *Task) inherit(f *failure) {
+	if f != nil && !t.regardless {
+		t.failure.CompareAndSwap(nil, f)
+	}
+}
+
+// arrive takes away one count, and reports whether it was the last.
+func (t *Task) arrive() bool { return t.pending.Load() == 1 || t.pending.Dec() == 0 }
+
+// seal publishes the end of the task, and returns those that were waiting for it.
+func (t *Task) seal(status int32) (next successors) {
+	if g := t.group.graph; g != nil {
+		t.mark(status)
+		t.pending.Set(t.needs)
+		if status != done {
+			t.failure.Store(nil)
+		}
+		return t.next
+	}
+	t.body = nil
+	if !t.visible {
+		t.mark(status)
+		return next
+	}
+	t.mu.Lock()
+	t.state.Store(status)
+	next, t.next = t.next, next
+	t.mu.Unlock()
+	return next
+}
+
+// Context returns the context of the task's group, or of the graph's run.
+func (t *Task) Context() context.Context { return t.group.ctx }
+
+// Respawn makes the task run again once it has returned and the futures in deps
+// are done. It holds no worker meanwhile. Its result is that of its last run.
+func (t *Task) Respawn(deps ...Dependency) {
+	t.mustSuit(deps, nil)
+	if !t.respawning {
+		t.respawning = true
+		t.pending.Store(1)
+	}
+	t.followAll(deps)
+}
+
+// AddFlops adds to [Stats].Flops.
+func (t *Task) AddFlops(n int64) { t.group.here().tally.flops.Add(n) }
