@@ -1,0 +1,166 @@
+package stream
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/spindle/spindle/internal/clock"
+	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/history"
+	"github.com/spindle/spindle/internal/meter"
+	"github.com/spindle/spindle/internal/unheard"
+	"github.com/spindle/spindle/internal/valve"
+	"github.com/spindle/spindle/parallel"
+	"github.com/spindle/spindle/pool"
+)
+
+// turn is how long a stream runs before it goes to the back of the backlog, which
+// costs about 150 ns. That is what makes streams fair, and priorities count.
+const turn = 20 * time.Microsecond
+
+// runner is the job that works through a stream. At most one worker has it.
+type runner struct {
+	blocks    *parallel.Lease[Block]
+	runBlocks func(worker int, x parallel.Range)
+	launch    *item
+	_         cpu.Pad // The helpers of a launch read only what is above.
+
+	stream   *Stream
+	batch    []item  // Taken from the inbox.
+	next     int     // In batch.
+	woke     bool    // A goroutine was woken, and is queued behind this one.
+	code     uintptr // Of the last unnamed kernel.
+	codeName string
+}
+
+func (r *runner) init(s *Stream) {
+	r.stream, r.blocks, r.runBlocks = s, new(parallel.Scratch[Block]).Lease(), r.callKernel
+}
+
+// Run takes the stream's turn.
+func (r *runner) Run(*pool.Worker) pool.Job {
+	var panicked *pool.Panic
+	defer func() {
+		if panicked != nil {
+			r.end(panicked)
+		}
+		woke := r.woke
+		r.woke = false
+		if r.handOn() || woke {
+			runtime.Gosched()
+		}
+	}()
+	pool.Catch(r, 0, &panicked)
+	return nil
+}
+
+// Call runs items until the turn is over, the batch is used up, or a gate is shut.
+func (r *runner) Call(int) {
+	if r.next == len(r.batch) {
+		r.refill()
+	}
+	for until := clock.Now() + turn; r.next < len(r.batch) && !r.woke; {
+		it := &r.batch[r.next]
+		if g, ok := it.action.(*gate); ok && !g.isOpen() {
+			return
+		}
+		r.stream.progress.started.Bump(false)
+		r.end(r.perform(it))
+		if clock.Now() > until {
+			return
+		}
+	}
+}
+
+func (r *runner) refill() {
+	s := r.stream
+	if cap(r.batch) > 2*valve.Limit {
+		r.batch = nil
+	}
+	s.mu.Lock()
+	r.batch, s.inbox, r.next = s.inbox, r.batch[:0], 0
+	s.mu.Unlock()
+}
+
+// handOn queues the stream's next turn, leaves that to a gate, or marks the stream
+// idle. From then on the runner is somebody else's. It reports whether it woke a producer.
+func (r *runner) handOn() bool {
+	s, left := r.stream, len(r.batch)-r.next
+	var ahead *gate
+	if left > 0 {
+		ahead, _ = r.batch[r.next].action.(*gate)
+	}
+	s.mu.Lock()
+	left += len(s.inbox)
+	s.active = left > 0
+	s.mu.Unlock()
+	if left > 0 && (ahead == nil || !ahead.stall()) {
+		s.schedule()
+	}
+	return s.valve.Drained(int64(left))
+}
+
+func (r *runner) perform(it *item) error {
+	var skipped error
+	if f := it.epoch.failure.Load(); f != nil {
+		skipped = f.err
+	}
+	if it.action != nil {
+		return it.action.perform(skipped)
+	}
+	if skipped != nil {
+		return nil
+	}
+	p, name := r.stream.pool, r.nameOf(it)
+	if m := p.Meter(); m.Watching(name) {
+		span := m.Begin(meter.Launch, name)
+		defer span.End()
+	}
+	r.launch = it
+	parallel.For1D(parallel.N(it.grid.X*it.grid.Y*it.grid.Z), r.runBlocks, parallel.On(p), parallel.Name(name))
+	return nil
+}
+
+// nameOf gives every launch a name, under which the splitter learns its cost.
+func (r *runner) nameOf(it *item) string {
+	if it.name != "" {
+		return it.name
+	}
+	if code := history.Code(it.kernel); code != r.code {
+		r.code, r.codeName = code, runtime.FuncForPC(code).Name()
+	}
+	return r.codeName
+}
+
+func (r *runner) callKernel(worker int, x parallel.Range) {
+	b, kernel, grid := r.blocks.Get(worker), r.launch.kernel, r.launch.grid
+	b.Grid, b.Size = grid, r.launch.block
+	at := Dim{X: x.Start}
+	if at.X >= grid.X {
+		at = Dim{x.Start % grid.X, x.Start / grid.X % grid.Y, x.Start / grid.X / grid.Y}
+	}
+	for range x.Stop - x.Start {
+		b.Index, b.used = at, 0
+		kernel(b)
+		if at.X++; at.X == grid.X {
+			if at.X, at.Y = 0, at.Y+1; at.Y == grid.Y {
+				at.Y, at.Z = 0, at.Z+1
+			}
+		}
+	}
+}
+
+// end finishes the current item, and fails its epoch if err is the first error.
+func (r *runner) end(err error) {
+	s, it := r.stream, &r.batch[r.next]
+	if e := it.epoch; err != nil && e.failure.Load() == nil {
+		e.failure.Store(&failure{s.progress.ended.Load() + 1, err})
+		retain(s, true)
+		if unheard.IsPanic(err) {
+			unheard.Log(err, func() bool { return e.heard.Load() || s.progress.waiters.Load() > 0 })
+		}
+	}
+	it.kernel, it.action = nil, nil
+	r.next++
+	r.woke = s.progress.end() || r.woke
+}

@@ -1,0 +1,192 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/valve"
+	"github.com/spindle/spindle/parallel/task"
+	"github.com/spindle/spindle/pool"
+)
+
+// Stream is a queue of work that runs in order. Any goroutine may use it. It
+// holds no goroutine while idle, and needs no closing. Like a channel, a stream
+// made inside a testing/synctest bubble belongs to it.
+type Stream struct {
+	pool     *pool.Pool
+	priority pool.Priority
+	events   *task.Group
+	bubbled  bool
+	valve    valve.Valve
+	_        cpu.Pad
+
+	mu       sync.Mutex
+	inbox    []item
+	queued   int64  // Items ever queued, and so the number of the latest.
+	finished int64  // An old reading of progress.ended, which is a cache miss away.
+	active   bool   // The runner is in the backlog, running, or stalled at a gate.
+	epoch    *epoch // Of new items.
+	_        cpu.Pad
+
+	progress progress
+	runner   runner
+}
+
+// item is a launch, or else an action.
+type item struct {
+	kernel      func(b *Block)
+	grid, block Dim
+	name        string
+	action      action
+	epoch       *epoch
+}
+
+// action is an item that is not a launch.
+type action interface {
+	// perform does it or, if the stream has failed, is told why it is skipped.
+	perform(skipped error) error
+}
+
+// Option configures [New].
+type Option struct {
+	pool     *pool.Pool
+	priority pool.Priority
+}
+
+// On runs the stream on p, not on the default pool.
+func On(p *pool.Pool) Option {
+	if p == nil {
+		panic("stream: On's pool is nil")
+	}
+	return Option{pool: p}
+}
+
+// Priority ranks the stream against other streams and tasks, between its launches.
+func Priority(p pool.Priority) Option {
+	if p < pool.Low || p > pool.High {
+		panic(fmt.Sprintf("stream: Priority is %d; it must be pool.Low, pool.Regular or pool.High", p))
+	}
+	return Option{priority: p}
+}
+
+// New returns an idle stream.
+func New(opts ...Option) *Stream {
+	s := &Stream{epoch: new(epoch)}
+	var p *pool.Pool
+	for _, o := range opts {
+		if o.pool != nil {
+			p = o.pool
+		} else {
+			s.priority = o.priority
+		}
+	}
+	if p == nil {
+		p = pool.Default()
+	}
+	s.pool, s.events = p.Local(), task.NewGroup(context.Background(), task.On(p))
+	s.bubbled = s.pool != p
+	s.runner.init(s)
+	register(s)
+	return s
+}
+
+// Config is the shape of a launch.
+type Config struct {
+	Grid  Size   // In blocks. An empty grid completes without a call.
+	Block Size   // In threads. The zero value stands for one thread.
+	Name  string // For a pool's timeline and go tool trace; by default the kernel's.
+}
+
+// Launch queues a call of kernel for each block of the grid. It refuses a nil
+// kernel, a size that is negative or overflows, and, with [task.ErrClosed], a
+// closed pool. A caller that is 16,384 items ahead is made to wait.
+func (s *Stream) Launch(c Config, kernel func(b *Block)) (Handle, error) {
+	if kernel == nil {
+		return Handle{}, errors.New("stream: the kernel is nil")
+	}
+	if c.Block == (Size{}) {
+		c.Block = Size1(1)
+	}
+	if _, err := c.Grid.count("grid"); err != nil {
+		return Handle{}, err
+	}
+	if _, err := c.Block.count("block"); err != nil {
+		return Handle{}, err
+	}
+	return s.enqueue(&item{kernel: kernel, grid: c.Grid.dim, block: c.Block.dim, name: c.Name})
+}
+
+// Host queues a call of fn, whose error fails the stream as a panic would.
+func (s *Stream) Host(fn func() error) (Handle, error) {
+	if fn == nil {
+		return Handle{}, errors.New("stream: the host function is nil")
+	}
+	return s.enqueue(&item{action: hostAction(fn)})
+}
+
+type hostAction func() error
+
+func (fn hostAction) perform(skipped error) error {
+	if skipped != nil {
+		return nil
+	}
+	return fn()
+}
+
+func (s *Stream) enqueue(it *item) (Handle, error) {
+	if s.pool.Closed() {
+		return Handle{}, task.ErrClosed
+	}
+	s.mu.Lock()
+	it.epoch = s.epoch
+	s.inbox = append(s.inbox, *it)
+	s.queued++
+	h, start := Handle{s, s.queued, s.epoch}, !s.active
+	s.active = true
+	if s.valve.Over(s.queued - s.finished) {
+		s.finished = s.progress.ended.Load()
+	}
+	ahead := s.valve.Over(s.queued - s.finished)
+	s.mu.Unlock()
+	if start {
+		s.schedule()
+	}
+	if ahead {
+		s.valve.Hold(s.pool, func() int64 { return h.number - s.progress.ended.Load() })
+	}
+	return h, nil
+}
+
+func (s *Stream) schedule() { s.pool.Submit(&s.runner, s.priority) }
+
+// Synchronize waits for everything queued so far, or until ctx is done. If an
+// item failed it returns that error, and work queued from then on runs again. A
+// panic that no waiter has been given within a second is logged.
+func (s *Stream) Synchronize(ctx context.Context) error {
+	return s.synchronize(ctx, s.latest())
+}
+
+func (s *Stream) latest() Handle {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return Handle{s, s.queued, s.epoch}
+}
+
+func (s *Stream) synchronize(ctx context.Context, latest Handle) error {
+	if err := latest.await(ctx); err != nil {
+		return err
+	}
+	err := latest.Err()
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.epoch == latest.epoch {
+			s.epoch = new(epoch)
+			retain(s, false)
+		}
+	}
+	return err
+}
