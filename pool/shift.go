@@ -201,6 +201,18 @@ func (w *Worker) Continue() bool {
 	return true
 }
 
+// Yield is for a job that has more to do. If others are waiting it submits the job
+// behind them and returns nil. Otherwise it returns the job, for Run to return.
+func (w *Worker) Yield(job Job, priority Priority) (next Job) {
+	b := &w.pool.backlog
+	if b.occupied() || int(b.serving.Load()) > w.pool.width() {
+		w.pool.Submit(job, priority)
+		return nil
+	}
+	w.pace(clock.Now())
+	return job
+}
+
 // Pop removes and returns the newest job in the worker's own queue, if there is
 // one and want, unless nil, accepts it.
 func (w *Worker) Pop(want func(Job) bool) Job {

@@ -38,7 +38,7 @@ func (r *runner) init(s *Stream) {
 }
 
 // Run takes the stream's turn.
-func (r *runner) Run(*pool.Worker) pool.Job {
+func (r *runner) Run(w *pool.Worker) (next pool.Job) {
 	var panicked *pool.Panic
 	defer func() {
 		if panicked != nil {
@@ -46,7 +46,14 @@ func (r *runner) Run(*pool.Worker) pool.Job {
 		}
 		woke := r.woke
 		r.woke = false
-		if r.handOn() || woke {
+		more, wokeProducer := r.handOn()
+		switch {
+		case more && panicked != nil: // The worker may be exiting.
+			r.stream.schedule()
+		case more:
+			next = w.Yield(r, r.stream.priority)
+		}
+		if woke || wokeProducer {
 			runtime.Gosched()
 		}
 	}()
@@ -82,9 +89,9 @@ func (r *runner) refill() {
 	s.mu.Unlock()
 }
 
-// handOn queues the stream's next turn, leaves that to a gate, or marks the stream
-// idle. From then on the runner is somebody else's. It reports whether it woke a producer.
-func (r *runner) handOn() bool {
+// handOn reports whether the stream needs another turn. If not, it is now idle or
+// left to a gate, and the runner is somebody else's.
+func (r *runner) handOn() (more, wokeProducer bool) {
 	s, left := r.stream, len(r.batch)-r.next
 	var ahead *gate
 	if left > 0 {
@@ -94,10 +101,7 @@ func (r *runner) handOn() bool {
 	left += len(s.inbox)
 	s.active = left > 0
 	s.mu.Unlock()
-	if left > 0 && (ahead == nil || !ahead.stall()) {
-		s.schedule()
-	}
-	return s.valve.Drained(int64(left))
+	return left > 0 && (ahead == nil || !ahead.stall()), s.valve.Drained(int64(left))
 }
 
 func (r *runner) perform(it *item) error {
@@ -135,18 +139,25 @@ func (r *runner) nameOf(it *item) string {
 func (r *runner) callKernel(worker int, x parallel.Range) {
 	b, kernel, grid := r.blocks.Get(worker), r.launch.kernel, r.launch.grid
 	b.Grid, b.Size = grid, r.launch.block
-	at := Dim{X: x.Start}
-	if at.X >= grid.X {
-		at = Dim{x.Start % grid.X, x.Start / grid.X % grid.Y, x.Start / grid.X / grid.Y}
-	}
-	for range x.Stop - x.Start {
-		b.Index, b.used = at, 0
-		kernel(b)
-		if at.X++; at.X == grid.X {
-			if at.X, at.Y = 0, at.Y+1; at.Y == grid.Y {
-				at.Y, at.Z = 0, at.Z+1
-			}
+	for i := x.Start; i < x.Stop; {
+		first := Dim{X: i}
+		if i >= grid.X {
+			first = Dim{i % grid.X, i / grid.X % grid.Y, i / grid.X / grid.Y}
 		}
+		n := min(grid.X-first.X, x.Stop-i)
+		b.Index = first
+		callRow(kernel, b, first.X, first.X+n)
+		i += n
+	}
+}
+
+// callRow stands apart so that there are few values to reload after each call.
+//
+//go:noinline
+func callRow(kernel func(*Block), b *Block, from, to int) {
+	for x := from; x < to; x++ {
+		b.Index.X, b.used = x, 0
+		kernel(b)
 	}
 }
 
