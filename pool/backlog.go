@@ -75,6 +75,7 @@ func (w *Worker) Push(job Job, priority Priority) {
 		w.pool.Submit(job, priority)
 		return
 	}
+	w.shift.pushed = true
 	w.pool.backlog.local[w.Index()].push(job)
 	w.pool.summon()
 }

@@ -10,88 +10,128 @@ import (
 
 const (
 	minRing = 64
-	// maxIdleRing is the largest ring that an empty queue keeps, in jobs.
-	maxIdleRing = 1 << 17
+	// maxIdleRing is the most jobs that an empty ring keeps room for.
+	maxIdleRing = 1 << 16
+	// maxSteal is the most jobs taken from another worker, which waits meanwhile.
+	maxSteal = 128
 )
 
-// queue is an unbounded deque of jobs. A lock is enough: its owner meets no
+// ring is an unbounded deque of jobs.
+type ring struct {
+	jobs         []Job // Its length is a power of two.
+	head, length int
+}
+
+func (r *ring) at(i int) *Job { return &r.jobs[(r.head+i)&(len(r.jobs)-1)] }
+
+func (r *ring) push(job Job) {
+	if r.length == len(r.jobs) {
+		r.grow()
+	}
+	*r.at(r.length) = job
+	r.length++
+}
+
+func (r *ring) grow() {
+	jobs := make([]Job, max(2*len(r.jobs), minRing))
+	copy(jobs[copy(jobs, r.jobs[r.head:]):], r.jobs[:r.head])
+	r.jobs, r.head = jobs, 0
+}
+
+func (r *ring) popNewest() Job { return r.remove(r.at(r.length - 1)) }
+
+func (r *ring) popOldest() Job {
+	oldest := r.at(0)
+	r.head = (r.head + 1) & (len(r.jobs) - 1)
+	return r.remove(oldest)
+}
+
+func (r *ring) remove(place *Job) (job Job) {
+	job, *place = *place, nil
+	if r.length--; r.length == 0 && len(r.jobs) > maxIdleRing {
+		*r = ring{}
+	}
+	return job
+}
+
+// queue is a ring that workers share. A lock is enough: its owner meets no
 // contention, and others take many jobs at a time.
 type queue struct {
-	mu     sync.Mutex
-	ring   []Job // Its length is a power of two.
-	head   int
-	length int
+	mu   sync.Mutex
+	ring ring
 	// occupied is written only when it changes, so that looking costs the owner little.
 	occupied atomic.Bool
 	_        cpu.Pad
 }
 
-func (q *queue) at(i int) *Job { return &q.ring[(q.head+i)&(len(q.ring)-1)] }
-
-func (q *queue) push(jobs ...Job) {
-	q.mu.Lock()
-	if q.length+len(jobs) > len(q.ring) {
-		q.grow(q.length + len(jobs))
-	}
-	if q.length == 0 {
-		q.occupied.Store(true)
-	}
-	for _, job := range jobs {
-		*q.at(q.length) = job
-		q.length++
+func (q *queue) unlock() {
+	if occupied := q.ring.length > 0; occupied != q.occupied.Load() {
+		q.occupied.Store(occupied)
 	}
 	q.mu.Unlock()
 }
 
-func (q *queue) grow(need int) {
-	size := max(len(q.ring), minRing)
-	for size < need {
-		size *= 2
+// lockIfOccupied reports whether there is a job, and if so leaves the queue locked.
+func (q *queue) lockIfOccupied() bool {
+	if !q.occupied.Load() {
+		return false
 	}
-	ring := make([]Job, size)
-	for i := range q.length {
-		ring[i] = *q.at(i)
+	q.mu.Lock()
+	if q.ring.length == 0 {
+		q.mu.Unlock()
+		return false
 	}
-	q.ring, q.head = ring, 0
+	return true
+}
+
+func (q *queue) push(job Job) {
+	q.mu.Lock()
+	q.ring.push(job)
+	q.unlock()
+}
+
+// pushReversed empties batch, so that popNewest gives its oldest job first.
+func (q *queue) pushReversed(batch *ring) {
+	q.mu.Lock()
+	for batch.length > 0 {
+		q.ring.push(batch.popNewest())
+	}
+	q.unlock()
 }
 
 // popNewest removes the job pushed last, if there is one and want, unless nil, accepts it.
 func (q *queue) popNewest(want func(Job) bool) (job Job) {
-	if !q.occupied.Load() {
-		return nil
-	}
-	q.mu.Lock()
-	if q.length > 0 {
-		if newest := q.at(q.length - 1); want == nil || want(*newest) {
-			job, *newest = *newest, nil
-			q.shrink(1)
+	if q.lockIfOccupied() {
+		if want == nil || want(*q.ring.at(q.ring.length - 1)) {
+			job = q.ring.popNewest()
 		}
+		q.unlock()
 	}
-	q.mu.Unlock()
 	return job
 }
 
-// takeOldest moves the older half of the jobs, as far as they fit, into batch.
-func (q *queue) takeOldest(batch []Job) []Job {
-	if !q.occupied.Load() {
-		return nil
+func (q *queue) popOldest() (job Job) {
+	if q.lockIfOccupied() {
+		job = q.ring.popOldest()
+		q.unlock()
 	}
-	q.mu.Lock()
-	batch = batch[:min(len(batch), (q.length+1)/2)]
-	for i := range batch {
-		batch[i], *q.at(i) = *q.at(i), nil
-	}
-	q.head = (q.head + len(batch)) & (len(q.ring) - 1)
-	q.shrink(len(batch))
-	q.mu.Unlock()
-	return batch
+	return job
 }
 
-func (q *queue) shrink(n int) {
-	if q.length -= n; q.length == 0 {
-		q.occupied.Store(false)
-		if len(q.ring) > maxIdleRing {
-			q.ring = nil
+// takeAll swaps the jobs for an empty batch, which does not hold a producer up.
+func (q *queue) takeAll(batch *ring) {
+	if q.lockIfOccupied() {
+		q.ring, *batch = *batch, q.ring
+		q.unlock()
+	}
+}
+
+// takeHalf moves the older jobs into batch.
+func (q *queue) takeHalf(batch *ring) {
+	if q.lockIfOccupied() {
+		for range min((q.ring.length+1)/2, maxSteal) {
+			batch.push(q.ring.popOldest())
 		}
+		q.unlock()
 	}
 }

@@ -2,7 +2,6 @@ package pool
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/spindle/spindle/internal/clock"
@@ -10,26 +9,32 @@ import (
 )
 
 const (
-	// maxBatch is the most jobs taken from another queue under one lock.
-	maxBatch = 128
+	// batchTime is how long a fast producer gets to build a batch, of about 100
+	// jobs. batchPauses ends that wait where the clock stands still.
+	batchTime   = 3 * time.Microsecond
+	batchPauses = 200
 	// searchRounds bounds a search. The pauses between rounds double, to about
-	// 3 µs in all, which lets a fast producer build a batch in its own cache.
+	// 3 µs in all.
 	searchRounds = 4
 	firstPauses  = 8
 	// lookEvery is how often a busy worker wants to look up from its jobs.
 	lookEvery = 20 * time.Microsecond
+	// admitEvery is how often it takes a job from outside ahead of its own.
+	admitEvery = 100 * time.Microsecond
 	// maxStride is the most jobs between two looks, however short they are.
-	maxStride = 64
+	maxStride = 128
 )
 
 // shift is a worker's state while it serves the backlog.
 type shift struct {
 	on, searching, blocked bool
-	job                    Job // What serve is running.
-	stolen                 int // Since Stolen was last called.
+	job                    Job  // What serve is running.
+	pushed                 bool // The worker has added to its own queue since admittedAt.
+	stolen                 int  // Since Stolen was last called.
 	stride, untilLook      int
-	lookedAt               time.Duration
-	batch                  []Job
+	lookedAt, admittedAt   time.Duration
+	nextFetch              time.Duration
+	batch                  ring // In transit between queues.
 }
 
 // beginShift sends the slot's worker to the backlog, or a spare if s is nil. The
@@ -69,9 +74,6 @@ func (w *Worker) endShift() {
 func (w *Worker) serve(failure **Panic) {
 	sh := &w.shift
 	sh.on, sh.searching, sh.untilLook = true, true, 1
-	if sh.batch == nil {
-		sh.batch = make([]Job, maxBatch)
-	}
 	*failure = exited
 	for job := w.search(); job != nil; {
 		sh.job = job
@@ -99,11 +101,7 @@ func (w *Worker) search() Job {
 	sh, b := &w.shift, &w.pool.backlog
 	var job Job
 	if sh.untilLook--; sh.untilLook <= 0 {
-		w.lookUp()
-		if !b.queueFor(High).occupied.Load() {
-			// Jobs that keep spawning more must not starve those from outside.
-			job = w.fetchOne(b.queueFor(Regular))
-		}
+		job = w.lookUp()
 	}
 	for round := 0; job == nil; round++ {
 		if job = w.find(); job != nil {
@@ -132,9 +130,10 @@ func (w *Worker) search() Job {
 	return job
 }
 
-// lookUp yields if that is due, and sets how many jobs to run before the next look.
-func (w *Worker) lookUp() {
-	sh, now := &w.shift, clock.Now()
+// lookUp yields if that is due, and sets how many jobs to run before the next
+// look. Now and then it returns a job from outside, which local ones could starve.
+func (w *Worker) lookUp() Job {
+	sh, b, now := &w.shift, &w.pool.backlog, clock.Now()
 	if now-sh.lookedAt < lookEvery {
 		sh.stride = min(2*sh.stride+1, maxStride)
 	} else {
@@ -144,51 +143,56 @@ func (w *Worker) lookUp() {
 	if !sh.searching {
 		w.pace(now)
 	}
+	if !sh.pushed || now-sh.admittedAt < admitEvery || b.queueFor(High).occupied.Load() {
+		return nil
+	}
+	sh.admittedAt, sh.pushed = now, false
+	return b.queueFor(Regular).popOldest()
 }
 
 func (w *Worker) find() Job {
-	b := &w.pool.backlog
-	if job := w.fetchOne(b.queueFor(High)); job != nil {
+	sh, b := &w.shift, &w.pool.backlog
+	if job := b.queueFor(High).popOldest(); job != nil {
 		return job
 	}
 	if job := w.Pop(nil); job != nil {
 		return job
 	}
-	if job, _ := w.fetch(b.queueFor(Regular)); job != nil {
-		return job
+	if w.fetchSubmitted(); sh.batch.length > 0 {
+		return w.keepBatch()
 	}
 	first := rand.IntN(len(b.local))
 	for i := range b.local {
-		if job, n := w.fetch(&b.local[(first+i)%len(b.local)]); job != nil {
-			w.shift.stolen += n
+		if b.local[(first+i)%len(b.local)].takeHalf(&sh.batch); sh.batch.length > 0 {
+			sh.stolen += sh.batch.length
 			w.pool.meter.Steals.Inc()
-			return job
+			return w.keepBatch()
 		}
 	}
-	return w.fetchOne(b.queueFor(Low))
+	return b.queueFor(Low).popOldest()
 }
 
-func (w *Worker) fetchOne(q *queue) (job Job) {
-	if batch := q.takeOldest(w.shift.batch[:1]); len(batch) > 0 {
-		job, batch[0] = batch[0], nil
+// fetchSubmitted takes what has come from outside. If a producer is keeping just
+// ahead, it is left alone for a while, since each visit costs it two cache misses.
+func (w *Worker) fetchSubmitted() {
+	sh := &w.shift
+	for pauses := batchPauses; sh.nextFetch != 0 && pauses > 0 && clock.Now() < sh.nextFetch; pauses-- {
+		cpu.Pause()
 	}
-	return job
+	w.pool.backlog.queueFor(Regular).takeAll(&sh.batch)
+	if sh.nextFetch = 0; sh.batch.length > 1 {
+		sh.nextFetch = clock.Now() + batchTime
+	}
 }
 
-// fetch takes a batch from q. It returns the oldest job and keeps the rest, in order.
-func (w *Worker) fetch(q *queue) (job Job, taken int) {
-	batch := q.takeOldest(w.shift.batch)
-	if len(batch) == 0 {
-		return nil, 0
-	}
-	job = batch[0]
-	if rest := batch[1:]; len(rest) > 0 {
-		slices.Reverse(rest)
-		w.pool.backlog.local[w.Index()].push(rest...)
+// keepBatch returns the oldest job of the batch, and queues the rest to run in order.
+func (w *Worker) keepBatch() Job {
+	job := w.shift.batch.popOldest()
+	if w.shift.batch.length > 0 {
+		w.pool.backlog.local[w.Index()].pushReversed(&w.shift.batch)
 		w.pool.summon() // They were in no queue for a moment.
 	}
-	clear(batch)
-	return job, len(batch)
+	return job
 }
 
 // Continue reports whether the running job may go straight on to another regular

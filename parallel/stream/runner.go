@@ -20,10 +20,12 @@ const turn = 20 * time.Microsecond
 
 // runner is the job that works through a stream. At most one worker has it.
 type runner struct {
-	blocks    *parallel.Lease[Block]
-	runBlocks func(worker int, x parallel.Range)
-	launch    *item
-	_         cpu.Pad // The helpers of a launch read only what is above.
+	blocks      *parallel.Lease[Block]
+	runBlocks   func(worker int, x parallel.Range)
+	_           cpu.Pad
+	kernel      func(*Block)
+	grid, block Dim
+	_           cpu.Pad // The helpers of a launch read only what is above.
 
 	stream   *Stream
 	batch    []item  // Taken from the inbox.
@@ -120,7 +122,7 @@ func (r *runner) perform(it *item) error {
 		span := m.Begin(meter.Launch, name)
 		defer span.End()
 	}
-	r.launch = it
+	r.kernel, r.grid, r.block = it.kernel, it.grid, it.block
 	parallel.For1D(parallel.N(it.grid.X*it.grid.Y*it.grid.Z), r.runBlocks, parallel.On(p), parallel.Name(name))
 	return nil
 }
@@ -137,8 +139,8 @@ func (r *runner) nameOf(it *item) string {
 }
 
 func (r *runner) callKernel(worker int, x parallel.Range) {
-	b, kernel, grid := r.blocks.Get(worker), r.launch.kernel, r.launch.grid
-	b.Grid, b.Size = grid, r.launch.block
+	b, kernel, grid := r.blocks.Get(worker), r.kernel, r.grid
+	b.Grid, b.Size = grid, r.block
 	for i := x.Start; i < x.Stop; {
 		first := Dim{X: i}
 		if i >= grid.X {
@@ -171,7 +173,7 @@ func (r *runner) end(err error) {
 			unheard.Log(err, func() bool { return e.heard.Load() || s.progress.waiters.Load() > 0 })
 		}
 	}
-	it.kernel, it.action = nil, nil
+	r.kernel, it.kernel, it.action = nil, nil, nil
 	r.next++
 	r.woke = s.progress.end() || r.woke
 }

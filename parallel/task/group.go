@@ -67,7 +67,15 @@ func (g *Group) setContext(ctx context.Context) {
 // task is refused. A caller that is 16,384 tasks ahead is made to wait.
 func (g *Group) Go(fn func(t *Task) error, opts ...Option) error {
 	mustHaveFunc(fn != nil)
-	return g.add(&Task{body: plainBody(fn), group: g}, opts)
+	if len(opts) > 0 || g.record != nil {
+		return g.add(&Task{body: plainBody(fn), group: g}, opts)
+	}
+	l := g.here()
+	if !l.accept() {
+		return ErrClosed
+	}
+	l.submit(&errand{g, fn}, pool.Regular)
+	return nil
 }
 
 func mustHaveFunc(present bool) {
@@ -118,10 +126,7 @@ func (g *Group) here() *lane {
 // laneInUse returns the caller's lane, or nil unless it is one of the group's tasks.
 func (g *Group) laneInUse() *lane {
 	w := pool.Current()
-	if w == nil {
-		return nil
-	}
-	if j, ok := w.Job().(*job); !ok || j.group != g {
+	if w == nil || groupOf(w.Job()) != g {
 		return nil
 	}
 	return g.laneOf(w)

@@ -26,6 +26,7 @@ type lane struct {
 	worker *pool.Worker // nil in the lane for outsiders, which has no other state.
 
 	current *Task    // The one to run, or being run.
+	vessel  *Task    // Reused for errands, until one fails or respawns.
 	foreign pool.Job // What the worker should run after this stint.
 	credit  int64    // Counted in group.open, but finished or not yet made.
 	spawned int      // By the current task.
@@ -36,12 +37,9 @@ type lane struct {
 	_       cpu.Pad
 }
 
-// job is a Task as the pool sees it.
-type job Task
-
-// Run runs the task, and then others of its group for as long as the pool allows.
-func (j *job) Run(w *pool.Worker) pool.Job {
-	l, began := j.group.laneOf(w), clock.Now()
+// stint runs a job of the group, and then others for as long as the pool allows.
+func (g *Group) stint(w *pool.Worker, first pool.Job) (next pool.Job) {
+	l, began := g.laneOf(w), clock.Now()
 	l.worker = w
 	l.tally.active.Inc()
 	defer func() {
@@ -49,15 +47,15 @@ func (j *job) Run(w *pool.Worker) pool.Job {
 		l.tally.busy.Add(int64(clock.Now() - began))
 		l.tally.active.Dec()
 		if l.shared {
-			l.group.spareLanes.Delete(w)
+			g.spareLanes.Delete(w)
 		}
-		if l.credit > 0 && l.group.settle(l.credit) || l.woke {
+		if l.credit > 0 && g.settle(l.credit) || l.woke {
 			runtime.Gosched()
 		}
 		l.credit, l.woke, l.foreign = 0, false, nil
 	}()
-	if l.claim((*Task)(j)) {
-		l.work((*Task)(j))
+	if t := l.take(first); t != nil {
+		l.work(t)
 	}
 	return l.foreign
 }
@@ -128,13 +126,12 @@ func (l *lane) pick(next *Task) *Task {
 	}
 	for l.worker.Continue() {
 		queued := l.worker.Pop(nil)
-		j, ok := queued.(*job)
-		if !ok || j.group != l.group {
+		if groupOf(queued) != l.group {
 			l.foreign = queued
 			return nil
 		}
-		if l.claim((*Task)(j)) {
-			return (*Task)(j)
+		if t := l.take(queued); t != nil {
+			return t
 		}
 	}
 	return nil
@@ -179,6 +176,10 @@ func (l *lane) finish(t *Task, err error) (next *Task) {
 	if err != nil {
 		t.failure.Store(g.failures.add(err))
 	}
+	f := t.failure.Load()
+	if t == l.vessel && (t.respawning || f != nil) {
+		l.vessel = nil
+	}
 	if t.respawning {
 		t.respawning = false
 		t.mark(waiting)
@@ -188,7 +189,6 @@ func (l *lane) finish(t *Task, err error) (next *Task) {
 		}
 		return nil
 	}
-	f := t.failure.Load()
 	if err != nil {
 		status = failed
 	} else if f != nil {
@@ -232,12 +232,16 @@ func (l *lane) enqueue(t *Task) {
 	if t == nil {
 		return
 	}
-	l.tally.queued.Bump(l.shared)
 	t.mark(ready)
+	l.submit((*job)(t), t.priority)
+}
+
+func (l *lane) submit(j pool.Job, priority pool.Priority) {
+	l.tally.queued.Bump(l.shared)
 	if l.worker != nil {
-		l.worker.Push((*job)(t), t.priority)
+		l.worker.Push(j, priority)
 	} else {
-		l.group.pool.Submit((*job)(t), t.priority)
+		l.group.pool.Submit(j, priority)
 	}
 }
 
@@ -267,10 +271,4 @@ func (l *lane) help(t *Task) {
 		for l.worker.Pop(spent) != nil { //nolint:revive // The condition does the work.
 		}
 	}
-}
-
-// spent reports whether a queued job is a task that a waiter has already run.
-func spent(queued pool.Job) bool {
-	j, ok := queued.(*job)
-	return ok && j.visible && (*Task)(j).ended()
 }
