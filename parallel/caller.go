@@ -122,13 +122,20 @@ func (c *caller) runShared(site *history.Site, done int, cost float32) {
 	}
 	c.solitude.aided()
 	if reviewing && c.brief {
-		// Sharing slows the bodies too, by the lines that cross, so a narrow win is a loss.
-		serial := timeOf(c.units, c.measured)
-		if !site.Review(c.elapsed, c.outcome == waited, clock.Now()-began > serial-serial/8) {
-			c.solitude.unprofitable(serial)
-		}
+		c.review(site, began)
 	}
 	if reviewing || c.elapsed > minPiece {
 		crew.Pace(&c.pacer)
+	}
+}
+
+// review adjusts the split of a brief loop, and finds out whether sharing it pays.
+func (c *caller) review(site *history.Site, began time.Duration) {
+	now, serial := clock.Now(), timeOf(c.units, c.measured)
+	// Moving a unit makes up for a wait only if the wait is longer than the unit.
+	late := c.outcome == waited && now-c.endedAt > timeOf(1, c.measured)
+	// Sharing slows the bodies too, by the lines that cross, so a narrow win is a loss.
+	if !site.Review(c.elapsed, late, now-began > serial-serial/8) {
+		c.solitude.unprofitable(serial)
 	}
 }

@@ -36,6 +36,7 @@ type pace struct {
 	last        int
 	elapsed     time.Duration // In this participant's own pieces.
 	recruitAt   time.Duration // The value of elapsed at which to look for help.
+	endedAt     time.Duration // The clock after the last piece.
 	reported    time.Duration // Work that the pool has been told of.
 }
 
@@ -81,8 +82,6 @@ func (p *pace) firstPiece(units int, shortHanded bool) int {
 		return 1
 	case p.measured == 0 && (shortHanded || p.cancellable):
 		return min(p.slice, unitsIn(tailPiece, cost))
-	case p.expected > 0 && timeOf(units, cost) <= minPiece:
-		return units
 	}
 	return p.nextPiece(units)
 }

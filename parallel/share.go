@@ -104,11 +104,10 @@ func (s *share) drain(lo, hi int) {
 		if published {
 			s.rest.Store(pack(end, hi))
 		}
-		for now := clock.Now(); ; {
+		for began := clock.Now(); ; began = s.endedAt {
 			s.kernel.run(l, int(s.id), l.base+lo, l.base+end)
-			before := now
-			now = clock.Now()
-			s.account(end-lo, now-before)
+			s.endedAt = clock.Now()
+			s.account(end-lo, s.endedAt-began)
 			if !published {
 				return
 			}

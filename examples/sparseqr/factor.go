@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 )
 
 // panel is how many reflections are made before the other columns get them, so
@@ -17,6 +18,11 @@ type dense struct {
 	stair  []int // Column k is zero from row stair[k] down.
 }
 
+// workspaces spares the collector, which would compete with the workers.
+var workspaces = sync.Pool{New: func() any { return new(dense) }}
+
+func zeros[T int | float64](old []T, n int) []T { return append(old[:0], make([]T, n)...) }
+
 func (d *dense) column(k int) []float64 { return d.values[k*d.height:][:d.height] }
 
 func (q *factorisation) assemble(f *front) *dense {
@@ -25,7 +31,8 @@ func (q *factorisation) assemble(f *front) *dense {
 		k, _ := slices.BinarySearch(f.columns, column)
 		return k
 	}
-	d := &dense{make([]float64, f.height*(width+1)), f.height, make([]int, width+1)}
+	d := workspaces.Get().(*dense)
+	d.values, d.height, d.stair = zeros(d.values, f.height*(width+1)), f.height, zeros(d.stair, width+1)
 	// A counting sort: stair[k] is where the next row that starts at k goes, and so ends as promised.
 	for _, row := range f.rows {
 		d.stair[local(q.leftmost(row))+1]++
@@ -113,6 +120,7 @@ func (h *reflection) apply(column []float64) {
 // factor does the QR of one front, with loop for the columns beyond each panel.
 func (q *factorisation) factor(f *front, loop func(n int, body func(lo, hi int))) (flops int64, err error) {
 	d, width := q.assemble(f), len(f.columns)
+	defer workspaces.Put(d)
 	diagonal := make([]float64, width)
 	var reflections []reflection
 	var end int
