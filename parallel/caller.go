@@ -32,6 +32,7 @@ type caller struct {
 	code              uintptr // Identifies the body.
 	units, iterations int
 	solitude          solitude
+	sites             history.Cache
 	pacer             pool.Pacer
 }
 
@@ -47,7 +48,7 @@ func (c *caller) Call(int) {
 		c.kernel.run(c.loop, 0, 0, c.units)
 		return
 	}
-	site := history.Of(c.code, c.name, c.iterations)
+	site := c.sites.Of(c.code, c.name, c.iterations)
 	total := site.Cost() * float32(c.iterations)
 	if site.Wary() || race.Enabled && race.Expose {
 		total = 0

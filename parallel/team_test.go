@@ -21,7 +21,7 @@ func TestStartAndJoinCostLogP(t *testing.T) {
 		}
 		history.Forget()
 		meet := testkit.Barrier(workers)
-		l.run(doKernel(func(int, int) { meet() }), 0, l.line(N(workers), workers, s), workers)
+		l.run(doKernel(func(int, int) { meet() }), 1, l.line(N(workers), workers, s), workers)
 
 		levels, total := bits.Len(uint(workers))-1, 0
 		for id := range workers {

@@ -53,18 +53,43 @@ func Of(code uintptr, name string, iterations int) *Site {
 	}
 	site, ok := sites.Load(key)
 	if !ok {
-		site, _ = sites.LoadOrStore(key, newSite())
+		site, _ = sites.LoadOrStore(key, new(Site).reset())
 	}
 	return site
 }
 
 // Forget makes every site unknown again, for tests.
-func Forget() { sites.Clear() }
+func Forget() {
+	sites.Range(func(_ uint64, s *Site) bool {
+		s.reset()
+		return true
+	})
+}
 
-func newSite() *Site {
-	s := new(Site)
+func (s *Site) reset() *Site {
+	s.cost.Store(0)
+	s.wary.Store(0)
+	s.strikes.Store(0)
 	s.lead.Store(int32(firstLead))
 	return s
+}
+
+// Cache makes Of 10 ns cheaper for one goroutine at a time. The zero value is ready.
+type Cache [64]struct {
+	code uintptr
+	name string
+	size int
+	site *Site
+}
+
+// Of is the function of that name.
+func (c *Cache) Of(code uintptr, name string, iterations int) *Site {
+	size := bits.Len(uint(iterations))
+	e := &c[(code/32+uintptr(size+len(name)))%uintptr(len(c))] // Functions are 32 bytes apart.
+	if e.code != code || e.size != size || e.name != name {
+		e.code, e.name, e.size, e.site = code, name, size, Of(code, name, iterations)
+	}
+	return e.site
 }
 
 // Cost returns the nanoseconds that an iteration took lately, or 0 on the first call.
@@ -72,9 +97,9 @@ func (s *Site) Cost() float32 { return math.Float32frombits(s.cost.Load()) }
 
 // Learn notes that so many iterations took so long.
 func (s *Site) Learn(took time.Duration, iterations int) {
-	cost, old := float32(max(took, 1))/float32(iterations), s.Cost()
-	if cost > old*drift || cost*drift < old {
-		s.cost.Store(math.Float32bits(cost))
+	actual, expected := float32(max(took, 1)), s.Cost()*float32(iterations)
+	if actual > expected*drift || actual*drift < expected {
+		s.cost.Store(math.Float32bits(actual / float32(iterations)))
 	}
 }
 
