@@ -59,7 +59,7 @@ func BenchmarkSum(b *testing.B) {
 			impl
 			sum func([]float64) float64
 		}{
-			{serial.as("gonum"), func(v []float64) float64 { return floats.Sum(v) }},
+			{serial.as("gonum"), floats.Sum},
 			{spindle, func(v []float64) float64 { return parallel.Sum(v) }},
 			{pinned, func(v []float64) float64 { return parallel.Sum(v) }},
 			{goroutines.as("bandwidth"), touchLines},
@@ -80,7 +80,7 @@ func BenchmarkDot(b *testing.B) {
 			impl
 			dot func(x, y []float64) float64
 		}{
-			{serial.as("gonum"), func(x, y []float64) float64 { return floats.Dot(x, y) }},
+			{serial.as("gonum"), floats.Dot},
 			{spindle, func(x, y []float64) float64 { return parallel.Dot(x, y) }},
 			{pinned, func(x, y []float64) float64 { return parallel.Dot(x, y) }},
 			{goroutines.as("bandwidth"), func(x, _ []float64) float64 { return touchLines(x[:2*len(x)]) }},

@@ -174,7 +174,7 @@ func histogram(bytes int) (int, func(lo, hi int), []float32) {
 		for _, e := range x[lo:hi] {
 			counts[int(e*bins)%bins]++
 		}
-		for merging.Swap(true) { //nolint:revive // Held for some nanoseconds.
+		for merging.Swap(true) { // Held for some nanoseconds.
 		}
 		for i, c := range counts {
 			out[i] += float32(c)

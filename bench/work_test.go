@@ -27,11 +27,14 @@ func mixAll(v []uint64) {
 // burn is one item of so many dependent steps.
 //
 //go:noinline
-func burn(steps int) (x uint64) {
+func burn(steps int) {
+	x := uint64(1)
 	for range steps {
 		x = mix(x)
 	}
-	return x
+	if x == 0 {
+		panic("the result is needed, so that the loop stays")
+	}
 }
 
 func fastest(fn func()) time.Duration {

@@ -76,7 +76,7 @@ func (s *share) participate() {
 		}
 	}()
 	s.regret, s.outcome = 0, prompt
-	s.pace.begin(&s.order)
+	s.begin(&s.order)
 	s.drain(int(s.lo), int(s.hi))
 	s.join()
 	completed = true

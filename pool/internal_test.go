@@ -13,10 +13,10 @@ import (
 )
 
 func TestSlotLayout(t *testing.T) {
-	s := newSlot(nil, 0)
+	var s slot
 	assert.LessOrEqual(t, unsafe.Sizeof(s.mailbox), uintptr(64))
 	assert.Equal(t, uintptr(cpu.LineSize), unsafe.Offsetof(s.claim))
-	assert.Equal(t, uintptr(4*cpu.LineSize), unsafe.Sizeof(*s))
+	assert.Equal(t, uintptr(4*cpu.LineSize), unsafe.Sizeof(s))
 }
 
 func TestEnvironment(t *testing.T) {

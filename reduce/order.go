@@ -27,7 +27,7 @@ func Tree[T any](op Op[T], parts []T) T {
 		return op.Identity()
 	}
 	if fast, ok := op.(bulk[T]); ok {
-		return fast.tree(parts)
+		return fast.TreeAll(parts)
 	}
 	return tree(parts, op.Combine)
 }

@@ -4,15 +4,15 @@ import "unsafe"
 
 // bulk is an operator with loops of its own, which spare a call for each element.
 type bulk[T any] interface {
-	tree(parts []T) T
-	fold(xs []T) T
-	scan(dst, src []T, carry T, inclusive bool)
+	TreeAll(parts []T) T
+	FoldAll(xs []T) T
+	ScanAll(dst, src []T, carry T, inclusive bool)
 }
 
 // Fold combines all of xs, keeping their order.
 func Fold[T any](op Op[T], xs []T) T {
 	if fast, ok := op.(bulk[T]); ok {
-		return fast.fold(xs)
+		return fast.FoldAll(xs)
 	}
 	total := op.Identity()
 	for _, x := range xs {
@@ -26,7 +26,7 @@ func Fold[T any](op Op[T], xs []T) T {
 func Scan[T any](op Op[T], dst, src []T, carry T, inclusive bool) {
 	mustMatch("dst", len(dst), "src", len(src))
 	if fast, ok := op.(bulk[T]); ok {
-		fast.scan(dst, src, carry, inclusive)
+		fast.ScanAll(dst, src, carry, inclusive)
 		return
 	}
 	for i, x := range src {
@@ -39,9 +39,9 @@ func Scan[T any](op Op[T], dst, src []T, carry T, inclusive bool) {
 	}
 }
 
-func (sum[T]) tree(parts []T) T { return tree(parts, func(a, b T) T { return a + b }) }
+func (sum[T]) TreeAll(parts []T) T { return tree(parts, func(a, b T) T { return a + b }) }
 
-func (sum[T]) fold(xs []T) (total T) {
+func (sum[T]) FoldAll(xs []T) (total T) {
 	switch {
 	case isFloat[T]() && unsafe.Sizeof(total) == 4:
 		return T(SumSlice(recast[float32](xs)))
@@ -54,7 +54,7 @@ func (sum[T]) fold(xs []T) (total T) {
 	return total
 }
 
-func (sum[T]) scan(dst, src []T, carry T, inclusive bool) {
+func (sum[T]) ScanAll(dst, src []T, carry T, inclusive bool) {
 	dst = dst[:len(src)]
 	// Adding in pairs halves the chain of dependent additions.
 	i := 1

@@ -63,7 +63,7 @@ func portableLeaf[T Float](xs, ys []T) T {
 		if ys == nil {
 			return xs[i]
 		}
-		return T(xs[i] * ys[i]) // The conversion forbids a fused multiply-add.
+		return T(xs[i] * ys[i]) //nolint:unconvert // The conversion forbids a fused multiply-add.
 	}
 	for lane := range width {
 		var a, b, c, d T

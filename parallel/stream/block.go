@@ -25,21 +25,21 @@ func Size2(x, y int) Size { return Size3(x, y, 1) }
 // Size3 is x × y × z.
 func Size3(x, y, z int) Size { return Size{Dim{x, y, z}} }
 
-// count returns the cells, or an error that calls the size by the given name.
-func (s Size) count(name string) (int, error) {
+// check calls the size by the given name in its error.
+func (s Size) check(name string) error {
 	d := s.dim
 	switch least := min(d.X, d.Y, d.Z); {
 	case least < 0:
-		return 0, fmt.Errorf("stream: the %s size %+v is negative", name, d)
+		return fmt.Errorf("stream: the %s size %+v is negative", name, d)
 	case least == 0:
-		return 0, nil
+		return nil
 	}
 	over, plane := bits.Mul(uint(d.X), uint(d.Y))
 	overAgain, cells := bits.Mul(plane, uint(d.Z))
 	if over|overAgain != 0 || cells > math.MaxInt {
-		return 0, fmt.Errorf("stream: the %s size %+v overflows an int", name, d)
+		return fmt.Errorf("stream: the %s size %+v overflows an int", name, d)
 	}
-	return int(cells), nil
+	return nil
 }
 
 // Block is what a kernel is told. It is valid only during that call.

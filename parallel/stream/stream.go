@@ -110,10 +110,10 @@ func (s *Stream) Launch(c Config, kernel func(b *Block)) (Handle, error) {
 	if c.Block == (Size{}) {
 		c.Block = Size1(1)
 	}
-	if _, err := c.Grid.count("grid"); err != nil {
+	if err := c.Grid.check("grid"); err != nil {
 		return Handle{}, err
 	}
-	if _, err := c.Block.count("block"); err != nil {
+	if err := c.Block.check("block"); err != nil {
 		return Handle{}, err
 	}
 	return s.enqueue(&item{kernel: kernel, grid: c.Grid.dim, block: c.Block.dim, name: c.Name})

@@ -53,6 +53,9 @@ func fibByRespawn(g *task.Group, n int) *task.Future[int] {
 
 func TestFibBySpawnAndRespawn(t *testing.T) {
 	testkit.EachMode(t, 4, func(t *testing.T, p *pool.Pool) {
+		if testing.Short() {
+			t.Skip("slow under emulation")
+		}
 		got, err := fibByRespawn(task.NewGroup(t.Context(), task.On(p)), 26).Wait(t.Context())
 		require.NoError(t, err)
 		assert.Equal(t, 121_393, got)
