@@ -20,12 +20,16 @@ func Allowed() ([]CPU, error) { return allowed() }
 // not say. Unless the caller is bound, the answer may be out of date at once.
 func Current() int { return current() }
 
-// Go calls fn on a new goroutine, whose thread is bound to the CPU until fn
-// ends. If binding fails, fn runs unbound and gets the error. The main thread,
-// whose mask stands for the whole process, is never bound.
-func Go(cpu int, fn func(error)) { go runBound(cpu, fn, nil) }
+// Run calls fn on another goroutine, whose thread is bound to the CPU meanwhile,
+// and returns once that is undone. If binding fails, fn runs unbound and gets the
+// error. The main thread, whose mask stands for the whole process, is never bound.
+func Run(cpu int, fn func(error)) {
+	done := make(chan struct{})
+	go runBound(cpu, fn, nil, done)
+	<-done
+}
 
-func runBound(cpu int, fn func(error), locked chan<- struct{}) {
+func runBound(cpu int, fn func(error), locked, done chan<- struct{}) {
 	runtime.LockOSThread()
 	if locked != nil {
 		close(locked)
@@ -33,11 +37,12 @@ func runBound(cpu int, fn func(error), locked chan<- struct{}) {
 	if onMainThread() {
 		// While this goroutine holds the main thread, the next cannot land on it.
 		next := make(chan struct{})
-		go runBound(cpu, fn, next)
+		go runBound(cpu, fn, next, done)
 		<-next
 		runtime.UnlockOSThread()
 		return
 	}
+	defer close(done)
 	restore, err := bind(cpu)
 	defer func() {
 		// A thread that keeps its narrow mask stays locked, so Go discards it.

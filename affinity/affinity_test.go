@@ -11,10 +11,10 @@ import (
 	"github.com/spindle/spindle/internal/testkit"
 )
 
-func TestGoRunsOnTheCPU(t *testing.T) {
+func TestRunRunsOnTheCPU(t *testing.T) {
 	for _, cpu := range testkit.NeedPinning(t) {
 		where := make(chan int)
-		affinity.Go(cpu.ID, func(err error) {
+		go affinity.Run(cpu.ID, func(err error) {
 			assert.NoError(t, err)
 			where <- affinity.Current()
 		})
@@ -22,9 +22,9 @@ func TestGoRunsOnTheCPU(t *testing.T) {
 	}
 }
 
-func TestGoReportsARefusal(t *testing.T) {
+func TestRunReportsARefusal(t *testing.T) {
 	result := make(chan error)
-	affinity.Go(60000, func(err error) { result <- err })
+	go affinity.Run(60000, func(err error) { result <- err })
 	require.ErrorContains(t, <-result, "bind")
 }
 

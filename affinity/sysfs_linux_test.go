@@ -70,7 +70,7 @@ func TestBindingSparesTheMainThreadAndIsUndone(t *testing.T) {
 	for i := range threads {
 		id := cpus[i%len(cpus)].ID
 		wg.Add(1)
-		Go(id, func(err error) {
+		go Run(id, func(err error) {
 			defer wg.Done()
 			assert.NoError(t, err)
 			assert.False(t, onMainThread())

@@ -12,7 +12,8 @@
 //     before the return, even on a panic.
 //   - Any goroutine may call at any time, from inside a body too. The caller
 //     works, and never waits for a worker that has not started. It blocks, after
-//     a short spin, for one that has.
+//     a short spin, for one that has. (Under the race detector it does wait a
+//     moment, so that two goroutines take part.)
 //   - A panic in a body stops new pieces, and reaches the caller as a
 //     [*pool.Panic]. runtime.Goexit in a body ends the caller's goroutine.
 //   - Misuse panics before any work starts.

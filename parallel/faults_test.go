@@ -304,3 +304,31 @@ func TestNamedLoopsAreTraceRegions(t *testing.T) {
 	trace.Stop()
 	assert.Contains(t, out.String(), "my own region")
 }
+
+func TestGoexitInAReductionLeavesLaterLoopsWhole(t *testing.T) {
+	for range 20 {
+		assert.True(t, testkit.Exits(func() {
+			parallel.ReduceInt64(parallel.N(100), func(int, R) int64 { runtime.Goexit(); return 0 }, fresh())
+		}))
+		require.Len(t, visited(parallel.N(100), fresh()), 100)
+	}
+}
+
+func TestHeavyItemsOverlapAfterATakeBack(t *testing.T) {
+	for range 10 {
+		meet := testkit.Barrier(2)
+		parallel.Do(4, func(id, _ int) {
+			if id >= 2 {
+				meet()
+			}
+		}, parallel.On(testkit.Pool(t, 2)), fresh())
+	}
+}
+
+func TestABubbleWhoseClockReachesThePresent(t *testing.T) {
+	tomorrow := time.Now().Add(24 * time.Hour).Round(0)
+	synctest.Test(t, func(*testing.T) {
+		time.Sleep(time.Until(tomorrow))
+		parallel.For1D(parallel.N(99), func(worker int, _ R) { assert.Zero(t, worker); time.Sleep(time.Second) }, fresh())
+	})
+}

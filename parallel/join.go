@@ -31,6 +31,9 @@ func (s *share) join() {
 		}
 		switch {
 		case lo < hi:
+			if !s.brief && hi-lo > 1 && (s.expected == 0 || timeOf(hi-lo, s.expected) >= plenty) {
+				s.restart()
+			}
 			s.drain(lo, hi)
 			look = 0
 		case s.active == 0:

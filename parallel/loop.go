@@ -51,7 +51,12 @@ func newLoop(opts []Option, tileDims uint8) (*loop, *settings) {
 	return l, &l.caller.settings
 }
 
-func (l *loop) free() { loops.Put(l) }
+// free lets the record be reused, unless Goexit has cut run short and left it dirty.
+func (l *loop) free() {
+	if l.caller.kernel == nil {
+		loops.Put(l)
+	}
+}
 
 // run runs all the units of the grid. code identifies the body.
 func (l *loop) run(k kernel, code uintptr, units, iterations int) {

@@ -20,7 +20,7 @@ func For(n int, body func(lo, hi int), opts ...Option) {
 type forKernel func(lo, hi int)
 
 func (body forKernel) run(l *loop, _, lo, hi int) {
-	for n := l.stride(lo, hi); lo < hi; lo += n {
+	for n := l.stride(lo, hi); lo < hi && !l.stopped.Load(); lo += n {
 		body(l.z.bounds(lo, lo+n))
 	}
 }
@@ -34,7 +34,7 @@ func For1D(x Range, body func(worker int, x Range), opts ...Option) {
 type lineKernel func(worker int, x Range)
 
 func (body lineKernel) run(l *loop, worker, lo, hi int) {
-	for n := l.stride(lo, hi); lo < hi; lo += n {
+	for n := l.stride(lo, hi); lo < hi && !l.stopped.Load(); lo += n {
 		body(worker, l.z.piece(lo, lo+n))
 	}
 }
@@ -64,7 +64,7 @@ func For2D(x, y Range, body func(worker int, x, y Range), opts ...Option) {
 type planeKernel func(worker int, x, y Range)
 
 func (body planeKernel) run(l *loop, worker, lo, hi int) {
-	for lo < hi {
+	for lo < hi && !l.stopped.Load() {
 		_, x, y, next := l.box(lo, hi)
 		body(worker, x, y)
 		lo = next
@@ -81,7 +81,7 @@ func For3D(x, y, z Range, body func(worker int, x, y, z Range), opts ...Option) 
 type spaceKernel func(worker int, x, y, z Range)
 
 func (body spaceKernel) run(l *loop, worker, lo, hi int) {
-	for lo < hi {
+	for lo < hi && !l.stopped.Load() {
 		x, y, z, next := l.box(lo, hi)
 		body(worker, x, y, z)
 		lo = next

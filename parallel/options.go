@@ -35,8 +35,8 @@ func On(p *pool.Pool) Option {
 	return Option{kind: onOption, pool: p}
 }
 
-// Grain sets the fewest iterations in a piece. It is never needed for speed. In
-// a reduction it sets the size of the blocks, and so affects rounding.
+// Grain sets the fewest iterations in a piece. A loop never needs it for speed.
+// In a reduction or scan it sets the size of the blocks, and so affects rounding.
 func Grain(n int) Option { return number(grainOption, "Grain", n) }
 
 // Workers sets the most participants, the caller included. 1 is serial.

@@ -32,7 +32,7 @@ type pace struct {
 	expected    float32 // From earlier calls, or 0.
 	measured    float32 // Of the last piece, or 0.
 	cancellable bool
-	slice       int // The piece that cuts the current range finely enough.
+	slice       int // The piece that cuts the home range finely enough.
 	last        int
 	elapsed     time.Duration // In this participant's own pieces.
 	recruitAt   time.Duration // The value of elapsed at which to look for help.
@@ -44,6 +44,9 @@ func (p *pace) begin(o *order) {
 	_, cancellable := o.kernel.(*tryKernel)
 	*p = pace{expected: o.cost, cancellable: cancellable}
 }
+
+// restart is for a range far from the last, whose cost may be quite another.
+func (p *pace) restart() { p.measured, p.recruitAt = 0, p.elapsed }
 
 func (p *pace) observe(units int, took time.Duration) {
 	p.elapsed += took
@@ -75,7 +78,7 @@ func (p *pace) higherCost() float32 {
 // firstPiece sizes the first piece of a range. While help could still be had,
 // it is only a probe, so that a wrong forecast is found out early.
 func (p *pace) firstPiece(units int, shortHanded bool) int {
-	p.slice = max(units/piecesPerShare, 1)
+	p.slice = max(units/piecesPerShare, p.slice, 1)
 	cost := p.higherCost()
 	switch {
 	case cost == 0:

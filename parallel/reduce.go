@@ -14,6 +14,9 @@ import (
 // empty range gives the identity. The blocks and the order depend only on the
 // range, [Grain] and [Align], so the result has the same bits for any number of
 // workers and any load. See [reduce.BlockSize] and [reduce.Tree].
+//
+// There are about √n blocks, and so at most that many participants. For a short
+// range of heavy iterations on many cores, pass Grain(1).
 func Reduce[T any](x Range, op reduce.Op[T], body func(worker int, x Range) T, opts ...Option) T {
 	mustHave(op != nil, "op")
 	mustHave(body != nil, "body")
@@ -56,7 +59,7 @@ type reduceKernel[T any] struct {
 
 func (k *reduceKernel[T]) run(l *loop, worker, lo, hi int) {
 	body, parts := k.body, k.parts
-	for i := lo; i < hi; i++ {
+	for i := lo; i < hi && !l.stopped.Load(); i++ {
 		parts[i] = body(worker, l.z.piece(i, i+1))
 	}
 }
@@ -79,16 +82,15 @@ func (p *parts[T]) compute(l *loop, k kernel, code uintptr) []T {
 }
 
 // spares has a sync.Pool for each generic kernel type, as Go has no generic variables.
-var spares = intmap.New[uintptr, *sync.Pool]()
+var spares = intmap.New[uintptr, sync.Pool]()
 
 // borrow returns a kernel, and the pool to put it back in.
 func borrow[K any]() (*K, *sync.Pool) {
-	key := typeID[K]()
-	home, ok := spares.Load(key)
-	if !ok {
-		home, _ = spares.LoadOrStore(key, &sync.Pool{New: func() any { return new(K) }})
+	home := spares.Ensure(typeID[K](), func() *sync.Pool { return new(sync.Pool) })
+	if k, ok := home.Get().(*K); ok {
+		return k, home
 	}
-	return home.Get().(*K), home
+	return new(K), home
 }
 
 func typeID[K any]() uintptr { return reflect.ValueOf(reflect.TypeFor[K]()).Pointer() }

@@ -12,8 +12,8 @@ import (
 
 // Try is [For1D] for a body that can fail. The first error, or the cancellation
 // of ctx, stops new pieces, and is returned once running ones have ended. Pieces
-// are cut to take at most about 50 µs, or one iteration. A nil result means that
-// every index was done.
+// are cut to what is expected to take 50 µs, and to a sixteenth of the range at
+// most. A nil result means that every index was done.
 //
 // The workers' share of the call runs under the pprof labels of ctx.
 func Try(ctx context.Context, x Range, body func(worker int, x Range) error, opts ...Option) error {
@@ -28,6 +28,9 @@ func Try(ctx context.Context, x Range, body func(worker int, x Range) error, opt
 	return err
 }
 
+// minChecks is how often the context is looked at even if the loop was cheap before.
+const minChecks = 16
+
 type tryKernel struct {
 	ctx    context.Context
 	body   func(worker int, x Range) error
@@ -38,10 +41,10 @@ type tryKernel struct {
 var tryKernels = sync.Pool{New: func() any { return new(tryKernel) }}
 
 func (k *tryKernel) run(l *loop, worker, lo, hi int) {
-	for n := l.stride(lo, hi); lo < hi && !l.stopped.Load(); lo += n {
+	for n := min(l.stride(lo, hi), ceilDiv(l.z.count, minChecks)); lo < hi && !l.stopped.Load(); lo += min(n, hi-lo) {
 		err := k.ctx.Err()
 		if err == nil {
-			err = k.body(worker, l.z.piece(lo, lo+n))
+			err = k.body(worker, l.z.piece(lo, lo+min(n, hi-lo)))
 		}
 		if err != nil {
 			if !k.failed.Swap(true) {

@@ -68,6 +68,16 @@ func (p *Pool) Submit(job Job, priority Priority) {
 	p.summon()
 }
 
+// TrySubmit is Submit for a regular job that only offers help. It reports false
+// if there is a job waiting for every worker already.
+func (p *Pool) TrySubmit(job Job) bool {
+	if !p.backlog.queueFor(Regular).pushBelow(len(p.slots), job) {
+		return false
+	}
+	p.summon()
+	return true
+}
+
 // Push is Submit for a job that this worker should run soon, while its data is
 // in cache: the newest regular job runs first, and idle workers steal the oldest.
 func (w *Worker) Push(job Job, priority Priority) {

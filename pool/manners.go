@@ -74,6 +74,12 @@ func (w *Worker) pace(now time.Duration) {
 	if w.slot != nil && now-w.audit.began > auditEvery {
 		w.audit.settle(w.slot, now)
 	}
+	if w.shift.on {
+		// A pool that is serving at full width has no other occasion to notice more Ps.
+		if uptime, bubbled := clock.Uptime(); !bubbled && w.pool.refreshProcs(uptime) {
+			w.pool.recheck()
+		}
+	}
 	last := process.polledAt.Load()
 	if now-time.Duration(last) > pollEvery && w.pool.fillsEveryP() && process.polledAt.CompareAndSwap(last, int64(now)) {
 		host.PollNetwork()

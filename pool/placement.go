@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 
@@ -22,9 +23,9 @@ type placement struct {
 	vacate   func()
 }
 
-// place chooses CPUs for size workers, or for fewer if shrink is set and the
-// policy has fewer.
-func place(policy affinity.Policy, size int, shrink bool) (*placement, error) {
+// place chooses CPUs for size workers. An elastic pool gets no more than the
+// policy has, and occupies only as many as GOMAXPROCS lets it use.
+func place(policy affinity.Policy, size int, elastic bool) (*placement, error) {
 	allowed, err := affinity.Allowed()
 	if err != nil {
 		return nil, err
@@ -35,13 +36,11 @@ func place(policy affinity.Policy, size int, shrink bool) (*placement, error) {
 	if err != nil {
 		return nil, err
 	}
-	if shrink {
+	if elastic {
 		size = min(size, len(order))
 	}
 	// Workers start later, when there is nobody to give a refusal to.
-	bound := make(chan error)
-	affinity.Go(order[0], func(err error) { bound <- err })
-	if err := <-bound; err != nil {
+	if affinity.Run(order[0], func(refusal error) { err = refusal }); err != nil {
 		return nil, err
 	}
 
@@ -49,12 +48,18 @@ func place(policy affinity.Policy, size int, shrink bool) (*placement, error) {
 	for i := size - 1; i >= 0; i-- {
 		cpus[i] = order[i%len(order)]
 		slotOn[cpus[i]] = i
-		occupancy.workers[cpus[i]]++
+	}
+	inUse := cpus
+	if elastic {
+		inUse = cpus[:min(size, runtime.GOMAXPROCS(0))]
+	}
+	for _, id := range inUse {
+		occupancy.workers[id]++
 	}
 	vacate := sync.OnceFunc(func() {
 		occupancy.Lock()
 		defer occupancy.Unlock()
-		for _, id := range cpus {
+		for _, id := range inUse {
 			occupancy.workers[id]--
 		}
 	})

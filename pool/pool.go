@@ -25,8 +25,8 @@ type Pool struct {
 	slots     []*slot
 	placement *placement // nil unless pinned.
 	meter     *meter.Meter
-	elastic   bool // The width follows GOMAXPROCS.
-	bubbled   bool // A stand-in made by Local.
+	elastic   bool  // The width follows GOMAXPROCS.
+	parent    *Pool // Set in a stand-in made by Local.
 	closed    atomic.Bool
 	procs     atomic.Int32 // GOMAXPROCS, which takes a lock to read.
 	_         cpu.Align64
@@ -129,26 +129,29 @@ func (p *Pool) cores() int {
 	return n
 }
 
-// closePoll is how often Close looks again at workers that are still busy.
-const closePoll = 100 * time.Microsecond
+// Close looks at its workers at growing intervals, and only yields for the shortest.
+const (
+	minClosePoll = 50 * time.Microsecond
+	maxClosePoll = 10 * time.Millisecond
+)
 
 // Close ends the workers and undoes their binding. Later loops run on their
 // callers, and later tasks and launches are refused.
 //
-// It waits for queued tasks and launches, unless one of them is the caller. It
-// does not wait for loops under way: their workers leave as they finish. Closing
-// twice is harmless.
+// It waits for the tasks and launches that can run, unless one of them is the
+// caller. Those that wait for a promise or another pool still run, later. It does
+// not wait for loops under way: their workers leave as they finish. Closing twice
+// is harmless.
 func (p *Pool) Close() {
 	p.closed.Store(true)
 	for _, s := range p.slots {
 		s.nudge()
 	}
-	if w := Current(); w == nil || w.pool != p {
+	if w := Current(); w == nil || w.pool.root() != p {
 		Block(func() {
-			for tries := 0; !p.quiet(); tries++ {
-				runtime.Gosched()
-				if tries > spinsPerLook {
-					time.Sleep(closePoll)
+			for pause := time.Microsecond; !p.quiet(); pause = min(pause+pause/4, maxClosePoll) {
+				if runtime.Gosched(); pause > minClosePoll {
+					time.Sleep(pause)
 				}
 			}
 		})
@@ -169,17 +172,24 @@ func (p *Pool) quiet() bool {
 }
 
 // Closed reports whether Close has been called.
-func (p *Pool) Closed() bool { return p.closed.Load() && !p.bubbled }
+func (p *Pool) Closed() bool { return p.root().closed.Load() }
+
+func (p *Pool) root() *Pool {
+	if p.parent != nil {
+		return p.parent
+	}
+	return p
+}
 
 // Local returns the pool that a new source of jobs should submit to. That is p,
 // except inside a testing/synctest bubble, where it is a stand-in of the same
 // width whose goroutines belong to the bubble and never idle.
 func (p *Pool) Local() *Pool {
-	if p.closed.Load() || !clock.InBubble() {
+	if _, bubbled := clock.Uptime(); !bubbled || p.parent != nil {
 		return p
 	}
 	local := newPool(len(p.slots), p.elastic)
-	local.meter, local.bubbled = p.meter, true
+	local.meter, local.parent = p.meter, p
 	local.closed.Store(true)
 	return local
 }

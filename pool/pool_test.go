@@ -86,13 +86,10 @@ func TestPinnedWorkersKeepOffTheCallersCPU(t *testing.T) {
 	p := testkit.Pool(t, len(all), pool.Pinned(affinity.List(all...)))
 	for _, home := range all {
 		used := make([]int, len(all))
-		done := make(chan struct{})
-		affinity.Go(home, func(error) {
-			defer close(done)
+		affinity.Run(home, func(error) {
 			used[0] = home
 			onWorkers(t, p, func(worker int) { used[worker] = affinity.Current() })
 		})
-		<-done
 		slices.Sort(used)
 		assert.Equal(t, all, used)
 	}

@@ -99,15 +99,39 @@ func (q *queue) pushReversed(batch *ring) {
 	q.unlock()
 }
 
-// popNewest removes the job pushed last, if there is one and want, unless nil, accepts it.
-func (q *queue) popNewest(want func(Job) bool) (job Job) {
+// pushBelow is push, unless the queue has so many jobs already.
+func (q *queue) pushBelow(limit int, job Job) bool {
+	q.mu.Lock()
+	defer q.unlock()
+	room := q.ring.length < limit
+	if room {
+		q.ring.push(job)
+	}
+	return room
+}
+
+// popNewest removes the job pushed last, if there are at least so many.
+func (q *queue) popNewest(atLeast int) (job Job) {
 	if q.lockIfOccupied() {
-		if want == nil || want(*q.ring.at(q.ring.length - 1)) {
+		if q.ring.length >= atLeast {
 			job = q.ring.popNewest()
 		}
 		q.unlock()
 	}
 	return job
+}
+
+func (q *queue) discard(spent func(Job) bool) (left int) {
+	if q.lockIfOccupied() {
+		for range q.ring.length {
+			if job := q.ring.popOldest(); !spent(job) {
+				q.ring.push(job)
+				left++
+			}
+		}
+		q.unlock()
+	}
+	return left
 }
 
 func (q *queue) popOldest() (job Job) {

@@ -41,13 +41,14 @@ type shift struct {
 // caller has counted it as serving.
 func (p *Pool) beginShift(s *slot, ticket uint64) {
 	b := &p.backlog
-	b.enlisted.Inc()
+	p.root().backlog.enlisted.Inc()
 	b.searching.Inc()
 	if s != nil {
 		s.fill(ticket, nil, 0, donated)
 		return
 	}
-	p.launch(int(b.spares.Inc())%len(p.slots), func(w *Worker) {
+	// A bound goroutine keeps its thread while it blocks, so only the first few are.
+	go p.inhabit(int(b.spares.Inc())-1, func(w *Worker) {
 		defer w.endShift()
 		defer b.spares.Dec()
 		var failure *Panic
@@ -66,7 +67,7 @@ func (w *Worker) endShift() {
 	}
 	w.shift.on, w.shift.searching, w.shift.job = false, false, nil
 	w.pool.recheck()
-	b.enlisted.Dec()
+	w.pool.root().backlog.enlisted.Dec()
 }
 
 // serve runs jobs until there are none, or too many workers are serving.
@@ -131,7 +132,8 @@ func (w *Worker) search() Job {
 }
 
 // lookUp yields if that is due, and sets how many jobs to run before the next
-// look. Now and then it returns a job from outside, which local ones could starve.
+// look. Jobs that keep spawning would starve all others, so now and then it sends
+// the newest to the back of the line, and returns a job from outside.
 func (w *Worker) lookUp() Job {
 	sh, b, now := &w.shift, &w.pool.backlog, clock.Now()
 	if now-sh.lookedAt < lookEvery {
@@ -147,7 +149,11 @@ func (w *Worker) lookUp() Job {
 		return nil
 	}
 	sh.admittedAt, sh.pushed = now, false
-	return b.queueFor(Regular).popOldest()
+	outside := b.queueFor(Regular).popOldest()
+	if newest := b.local[w.Index()].popNewest(2); newest != nil {
+		w.pool.Submit(newest, Regular)
+	}
+	return outside
 }
 
 func (w *Worker) find() Job {
@@ -155,7 +161,7 @@ func (w *Worker) find() Job {
 	if job := b.queueFor(High).popOldest(); job != nil {
 		return job
 	}
-	if job := w.Pop(nil); job != nil {
+	if job := w.Pop(); job != nil {
 		return job
 	}
 	if w.fetchSubmitted(); sh.batch.length > 0 {
@@ -217,10 +223,17 @@ func (w *Worker) Yield(job Job, priority Priority) (next Job) {
 	return job
 }
 
-// Pop removes and returns the newest job in the worker's own queue, if there is
-// one and want, unless nil, accepts it.
-func (w *Worker) Pop(want func(Job) bool) Job {
-	return w.pool.backlog.local[w.Index()].popNewest(want)
+// Pop removes and returns the newest job in the worker's own queue, or nil.
+func (w *Worker) Pop() Job { return w.pool.backlog.local[w.Index()].popNewest(1) }
+
+// Discard drops the jobs that spent accepts, because they were run some other way,
+// from the worker's queue and the shared ones. It returns how many are left there.
+func (w *Worker) Discard(spent func(Job) bool) (left int) {
+	b := &w.pool.backlog
+	for i := range b.shared {
+		left += b.shared[i].discard(spent)
+	}
+	return left + b.local[w.Index()].discard(spent)
 }
 
 // Job returns the job whose Run the worker is in, or nil.

@@ -97,10 +97,13 @@ func (p *Pool) sleep(ctx context.Context, s *Signal, done func() bool) (err erro
 		return err == nil
 	}
 	Block(func() {
-		if !p.bubbled && clock.InBubble() {
+		if p.parent == nil && clock.InBubble() {
 			// It is fatal to wake a goroutine in a synctest bubble from outside it.
-			for pending() {
-				runtime.Gosched()
+			for pause := time.Microsecond; pending(); pause = min(2*pause, time.Second) {
+				// Spares may have been started in the bubble, and need its clock to move.
+				if runtime.Gosched(); p.backlog.spares.Load() > 0 {
+					time.Sleep(pause)
+				}
 			}
 			return
 		}

@@ -25,13 +25,10 @@ type Worker struct {
 	_     cpu.Pad
 }
 
-var workers = intmap.New[goid.ID, *Worker]()
+var workers = intmap.New[goid.ID, Worker]()
 
 // Current returns the worker that is calling, or nil on any other goroutine.
-func Current() *Worker {
-	w, _ := workers.Load(goid.Current())
-	return w
-}
+func Current() *Worker { return workers.Load(goid.Current()) }
 
 // Pool returns the worker's pool.
 func (w *Worker) Pool() *Pool { return w.pool }
@@ -45,12 +42,13 @@ func (w *Worker) Index() int {
 	return w.slot.index
 }
 
-// launch runs life on a new worker goroutine, bound as the slot at index would be.
-func (p *Pool) launch(index int, life func(*Worker)) {
+// inhabit makes the calling goroutine a worker for as long as life runs. It is
+// bound as the slot at index is, if there is such a slot.
+func (p *Pool) inhabit(index int, life func(*Worker)) {
 	run := func(error) { // A CPU taken away since New leaves the worker unbound.
 		pprof.SetGoroutineLabels(context.Background())
-		w, id := &Worker{pool: p}, goid.Current()
-		workers.Store(id, w)
+		id := goid.Current()
+		w := workers.Ensure(id, func() *Worker { return &Worker{pool: p} })
 		defer workers.Delete(id)
 		process.awake.Inc()
 		defer process.awake.Dec()
@@ -58,20 +56,22 @@ func (p *Pool) launch(index int, life func(*Worker)) {
 		w.pacer.due = clock.Now() + yieldEvery
 		life(w)
 	}
-	if p.placement == nil {
-		go run(nil)
+	if p.placement != nil && index < len(p.slots) {
+		affinity.Run(p.placement.cpus[index], run)
 	} else {
-		affinity.Go(p.placement.cpus[index], run)
+		run(nil)
 	}
 }
 
 func (s *slot) spawn() {
 	s.goroutines.Inc()
-	s.pool.launch(s.index, func(w *Worker) {
+	go func() {
 		defer s.goroutines.Dec()
-		w.slot = s
-		w.live()
-	})
+		s.pool.inhabit(s.index, func(w *Worker) {
+			w.slot = s
+			w.live()
+		})
+	}()
 }
 
 func (w *Worker) live() {

@@ -4,22 +4,47 @@
 // scheduling. Exact corrects a span for display.
 package clock
 
-import "time"
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"time"
+)
 
 var (
 	epoch    = time.Now()
 	epochNow = Now()
 )
 
-// plausibleUptime bounds what time.Since(epoch) gives outside a synctest
-// bubble, whose clock starts in the year 2000.
-const plausibleUptime = 365 * 24 * time.Hour
+// recent is how long after a verified reading the next are believed. A bubble's
+// clock would have to be set to this very millisecond to pass for one.
+const recent = time.Millisecond
+
+var verified atomic.Int64
 
 // Uptime returns the real time since the program began. Inside a
 // testing/synctest bubble it cannot be known, and bubbled is true.
 func Uptime() (d time.Duration, bubbled bool) {
 	d = time.Since(epoch)
-	return d, uint64(d) > uint64(plausibleUptime) && InBubble()
+	if uint64(int64(d)-verified.Load()) > uint64(recent) {
+		if InBubble() {
+			return d, true
+		}
+		verified.Store(int64(d))
+	}
+	return d, false
+}
+
+// Bubble returns the number of the caller's synctest bubble, or 0 outside any.
+func Bubble() (id uint64) {
+	if _, bubbled := Uptime(); !bubbled {
+		return 0
+	}
+	var header [128]byte
+	_, number, _ := strings.Cut(string(header[:runtime.Stack(header[:], false)]), "synctest bubble ")
+	_, _ = fmt.Sscanf(number, "%d", &id)
+	return max(id, 1)
 }
 
 // InBubble reports whether the caller is inside a testing/synctest bubble,

@@ -20,8 +20,8 @@ const (
 	drift = 1.25
 	// nameBuckets bounds the table when names are made up at run time.
 	nameBuckets = 1 << 10
-	// wakePrice is what a needless wake is taken to cost (3 to 20 µs measured).
-	wakePrice = 20 * time.Microsecond
+	// wakePrice is the regret that buys one early wake, which costs 3 to 20 µs.
+	wakePrice = 40 * time.Microsecond
 	// minRegret is the shortest delay that a wake could have done much about.
 	minRegret = 100 * time.Microsecond
 	// maxWary is the most calls that one surprise is held against a site.
@@ -38,7 +38,7 @@ type Site struct {
 var (
 	seed = maphash.MakeSeed()
 	// sites grows with the program's text, not with its running time.
-	sites = intmap.New[uint64, *Site]()
+	sites = intmap.New[uint64, Site]()
 )
 
 // Code returns the address of the code of fn, which must be a non-nil func. It
@@ -51,19 +51,14 @@ func Of(code uintptr, name string, iterations int) *Site {
 	if name != "" {
 		key |= maphash.String(seed, name) % nameBuckets << 6
 	}
-	site, ok := sites.Load(key)
-	if !ok {
-		site, _ = sites.LoadOrStore(key, new(Site).reset())
-	}
-	return site
+	return sites.Ensure(key, func() *Site { return new(Site).reset() })
 }
 
 // Forget makes every site unknown again, for tests.
 func Forget() {
-	sites.Range(func(_ uint64, s *Site) bool {
+	for _, s := range sites.All {
 		s.reset()
-		return true
-	})
+	}
 }
 
 func (s *Site) reset() *Site {
@@ -104,7 +99,7 @@ func (s *Site) Learn(took time.Duration, iterations int) {
 }
 
 // Regret notes that help would have saved about this much, and that the start
-// of the work did not show it. The next calls spend as much again on early wakes.
+// of the work did not show it. The next calls spend part of that on early wakes.
 func (s *Site) Regret(lost time.Duration) {
 	if lost >= minRegret {
 		s.wary.Store(int32(min(lost/wakePrice, maxWary)))

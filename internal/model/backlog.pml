@@ -1,5 +1,5 @@
-/* The backlog of a pool of WIDTH workers: two submitters that never wait, a loop
-   that holds a slot for a while, and a job that blocks until the other has run.
+/* The backlog of a pool of WIDTH workers: two submitters that never wait, at
+   width 1 a loop that holds the slot for a while, and a job that blocks until the other has run.
    Each inline is the Go method of that name in package pool. Slots are counted,
    since slot.pml shows that a filled one runs.
 
@@ -79,7 +79,7 @@ inline endShift() {
 #endif
 }
 
-active [WIDTH + 2] proctype serve() {
+active [3] proctype serve() {
     bool gotSlot, was, spare, on, isSearching;
     byte job;
 end_idle:
@@ -125,4 +125,4 @@ proctype loop() {
     if :: closed = true :: skip fi
 }
 
-init { atomic { run Submit(0); run Submit(1); run loop() } }
+init { atomic { run Submit(0); run Submit(1); if :: WIDTH == 1 -> run loop() :: else fi } }

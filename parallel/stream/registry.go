@@ -4,22 +4,30 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"sync"
 	"weak"
 
-	"github.com/puzpuzpuz/xsync/v3"
 	"go.uber.org/atomic"
 
 	"github.com/spindle/spindle/internal/clock"
+	"github.com/spindle/spindle/internal/intmap"
 	"github.com/spindle/spindle/pool"
 )
 
 // streams has every live stream. The value is nil, which lets a dropped stream be
 // collected, unless the stream has an error that nobody has synchronised with.
-var streams = xsync.NewMapOf[weak.Pointer[Stream], *Stream]()
+var streams = struct {
+	sync.Mutex
+	live map[weak.Pointer[Stream]]*Stream
+}{live: map[weak.Pointer[Stream]]*Stream{}}
 
 func register(s *Stream) {
 	retain(s, false)
-	runtime.AddCleanup(s, streams.Delete, weak.Make(s))
+	runtime.AddCleanup(s, func(key weak.Pointer[Stream]) {
+		streams.Lock()
+		defer streams.Unlock()
+		delete(streams.live, key)
+	}, weak.Make(s))
 }
 
 func retain(s *Stream, strongly bool) {
@@ -27,22 +35,32 @@ func retain(s *Stream, strongly bool) {
 	if !strongly {
 		s = nil
 	}
-	streams.Store(key, s)
+	streams.Lock()
+	defer streams.Unlock()
+	streams.live[key] = s
+}
+
+func liveStreams(bubble uint64) (all []*Stream) {
+	streams.Lock()
+	defer streams.Unlock()
+	for key := range streams.live {
+		if s := key.Value(); s != nil && s.bubble == bubble {
+			all = append(all, s)
+		}
+	}
+	return all
 }
 
 // SynchronizeAll is [Stream.Synchronize] for every stream, with the errors joined.
+// Each testing/synctest bubble has its own streams.
 func SynchronizeAll(ctx context.Context) error {
-	var latest []Handle
-	bubbled := clock.InBubble()
-	streams.Range(func(key weak.Pointer[Stream], _ *Stream) bool {
-		if s := key.Value(); s != nil && s.bubbled == bubbled {
-			latest = append(latest, s.latest())
-		}
-		return true
-	})
+	var marks []mark
+	for _, s := range liveStreams(clock.Bubble()) {
+		marks = append(marks, s.mark())
+	}
 	var errs []error
-	for _, h := range latest {
-		err := h.stream.synchronize(ctx, h)
+	for _, m := range marks {
+		err := m.synchronize(ctx)
 		if errs = append(errs, err); err != nil && errors.Is(err, ctx.Err()) {
 			break
 		}
@@ -55,16 +73,13 @@ type defaultStream struct {
 	stream *Stream
 }
 
-// Work launched inside a synctest bubble must run there, so that has a stream apart.
-var outsideBubbles, insideBubbles atomic.Pointer[defaultStream]
+// defaults is by bubble, since work launched inside one must run there.
+var defaults = intmap.New[uint64, atomic.Pointer[defaultStream]]()
 
 // Default returns the stream that belongs to the default pool.
 func Default() *Stream {
-	current, p := &outsideBubbles, pool.Default()
-	if _, bubbled := clock.Uptime(); bubbled {
-		current = &insideBubbles
-	}
-	for {
+	current := defaults.Ensure(clock.Bubble(), func() *atomic.Pointer[defaultStream] { return new(atomic.Pointer[defaultStream]) })
+	for p := pool.Default(); ; {
 		d := current.Load()
 		if d != nil && d.pool == p {
 			return d.stream

@@ -1,11 +1,13 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 
+	"github.com/spindle/spindle/internal/clock"
 	"github.com/spindle/spindle/internal/cpu"
 	"github.com/spindle/spindle/internal/valve"
 	"github.com/spindle/spindle/parallel/task"
@@ -19,7 +21,7 @@ type Stream struct {
 	pool     *pool.Pool
 	priority pool.Priority
 	events   *task.Group
-	bubbled  bool
+	bubble   uint64 // The synctest bubble that it was made in, or 0.
 	valve    valve.Valve
 	_        cpu.Pad
 
@@ -29,6 +31,7 @@ type Stream struct {
 	finished int64  // An old reading of progress.ended, which is a cache miss away.
 	active   bool   // The runner is in the backlog, running, or stalled at a gate.
 	epoch    *epoch // Of new items.
+	owed     Handle // The last item, if any, that was doomed after a Synchronize began.
 	_        cpu.Pad
 
 	progress progress
@@ -87,7 +90,7 @@ func New(opts ...Option) *Stream {
 		p = pool.Default()
 	}
 	s.pool, s.events = p.Local(), task.NewGroup(context.Background(), task.On(p))
-	s.bubbled = s.pool != p
+	s.bubble = clock.Bubble()
 	s.runner.init(s)
 	register(s)
 	return s
@@ -166,27 +169,38 @@ func (s *Stream) schedule() { s.pool.Submit(&s.runner, s.priority) }
 // item failed it returns that error, and work queued from then on runs again. A
 // panic that no waiter has been given within a second is logged.
 func (s *Stream) Synchronize(ctx context.Context) error {
-	return s.synchronize(ctx, s.latest())
+	return s.mark().synchronize(ctx)
 }
 
-func (s *Stream) latest() Handle {
+// mark is what a Synchronize answers for.
+type mark struct{ latest, owed Handle }
+
+func (s *Stream) mark() mark {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Handle{s, s.queued, s.epoch}
+	return mark{Handle{s, s.queued, s.epoch}, s.owed}
 }
 
-func (s *Stream) synchronize(ctx context.Context, latest Handle) error {
-	if err := latest.await(ctx); err != nil {
+func (m mark) synchronize(ctx context.Context) error {
+	if err := m.latest.await(ctx); err != nil {
 		return err
 	}
-	err := latest.Err()
-	if err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.epoch == latest.epoch {
-			s.epoch = new(epoch)
-			retain(s, false)
-		}
+	s, failed := m.latest.stream, m.latest.Err()
+	err := cmp.Or(failed, m.owed.Err())
+	if err == nil {
+		return nil
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.owed == m.owed || s.owed == m.latest {
+		s.owed = Handle{}
+	}
+	if failed != nil && s.epoch == m.latest.epoch {
+		if s.queued > m.latest.number {
+			s.owed = Handle{s, s.queued, s.epoch}
+		}
+		s.epoch = new(epoch)
+	}
+	retain(s, s.owed != Handle{} || s.epoch.failure.Load() != nil)
 	return err
 }

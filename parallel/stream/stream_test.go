@@ -295,3 +295,44 @@ func ExampleStream_Launch() {
 	fmt.Println(s.Synchronize(context.Background()), v)
 	// Output: <nil> [2 1 0 5 4 3]
 }
+
+func TestWorkSkippedDuringAnotherSynchronizeIsReported(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := stream.New()
+		accepted(s.Host(func() error { time.Sleep(time.Minute); return errBoom }))
+		first := make(chan error)
+		go func() { first <- s.Synchronize(t.Context()) }()
+		time.Sleep(time.Second)
+		host(s, func() { t.Error("ran") })
+		require.ErrorIs(t, <-first, errBoom)
+		require.ErrorIs(t, s.Synchronize(t.Context()), errBoom)
+		require.NoError(t, s.Synchronize(t.Context()))
+	})
+}
+
+func TestSlowItemsDoNotLetAProducerRunAway(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := stream.New()
+		var ran atomic.Int64
+		for i := range int64(6 * valve.Limit) {
+			host(s, func() { time.Sleep(250 * time.Millisecond); ran.Inc() })
+			require.Less(t, i-ran.Load(), int64(5*valve.Limit))
+		}
+		require.NoError(t, s.Synchronize(t.Context()))
+	})
+}
+
+func TestParallelBubblesHaveTheirOwnStreams(t *testing.T) {
+	for i := range 4 {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				mine := fmt.Errorf("bubble %d", i)
+				for range 100 {
+					accepted(stream.Default().Host(func() error { time.Sleep(time.Second); return mine }))
+					require.EqualError(t, stream.SynchronizeAll(t.Context()), mine.Error())
+				}
+			})
+		})
+	}
+}

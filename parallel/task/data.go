@@ -28,7 +28,7 @@ func (a *accesses) order(t *Task, opts []Option) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.byKey) >= a.pruneAt {
-		a.prune()
+		a.prune(succeeded)
 	}
 	for i := range opts {
 		if o := &opts[i]; o.key != nil {
@@ -70,22 +70,22 @@ func (u *usage) add(t *Task, writes bool) {
 func succeeded(t *Task) bool { return t == nil || t.visible && t.state.Load() == done }
 
 // prune forgets keys that order nothing any more. It runs each time the table doubles.
-func (a *accesses) prune() {
+func (a *accesses) prune(over func(*Task) bool) {
 	if a.byKey == nil {
 		a.byKey = map[unsafe.Pointer]*usage{}
 	}
 	maps.DeleteFunc(a.byKey, func(_ unsafe.Pointer, u *usage) bool {
-		u.readers = slices.DeleteFunc(u.readers, succeeded)
-		return succeeded(u.writer) && len(u.readers) == 0
+		u.readers = slices.DeleteFunc(u.readers, over)
+		return over(u.writer) && len(u.readers) == 0
 	})
 	a.pruneAt = max(2*len(a.byKey), minPrune)
 }
 
-// sweep lets go of the data of finished tasks, when the group has gone idle.
+// sweep lets go of the data of finished tasks, failed ones too, once a wait has seen them end.
 func (a *accesses) sweep() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.byKey) > 0 {
-		a.prune()
+		a.prune(func(t *Task) bool { return t == nil || t.ended() })
 	}
 }

@@ -3,6 +3,8 @@ package task
 import (
 	"errors"
 	"fmt"
+	"math/bits"
+	"slices"
 	"sync"
 
 	"go.uber.org/atomic"
@@ -55,13 +57,18 @@ func (fs *failures) add(err error) *failure {
 	}
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if len(fs.kept) >= maxPanics {
+	fs.occurred.Store(true)
+	if len(fs.kept) == maxPanics {
 		fs.dropped++
-		return f
+		// One that a waiter has had makes room. If none has, a flood is under way.
+		heard := slices.IndexFunc(fs.kept[1:], func(old *failure) bool { return old.heard.Load() })
+		if heard < 0 && bits.OnesCount(uint(fs.dropped)) > 1 {
+			return f
+		}
+		fs.kept = slices.Delete(fs.kept, 1+max(heard, 0), 2+max(heard, 0))
 	}
 	unheard.Log(err, func() bool { return f.heard.Load() || fs.waiters.Load() > 0 })
 	fs.kept = append(fs.kept, f)
-	fs.occurred.Store(true)
 	return f
 }
 

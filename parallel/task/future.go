@@ -38,9 +38,11 @@ func NewPromise[T any](g *Group) (future *Future[T], resolve func(T, error)) {
 	if g.record != nil {
 		g.record.addTask(&f.node)
 	}
+	g.promises.Inc()
 	stop := context.AfterFunc(g.ctx, func() { f.resolve(g.ctx.Err()) })
 	return f, func(value T, err error) {
 		if stop() {
+			g.promises.Dec()
 			f.value = value
 			f.resolve(err)
 		}
@@ -101,7 +103,8 @@ func (f *Future[T]) Value() T {
 }
 
 // Wait returns the task's result once it has ended, or the error of ctx. A task
-// that waits gives up its worker meanwhile, or runs the awaited task itself.
+// that waits gives up its worker meanwhile, or runs the awaited task itself, and
+// then shares its fate if that calls runtime.Goexit.
 func (f *Future[T]) Wait(ctx context.Context) (value T, err error) {
 	if !f.Done() {
 		if err := f.node.await(ctx); err != nil {
@@ -118,7 +121,7 @@ func (t *Task) await(ctx context.Context) error {
 			return ErrSelfWait
 		}
 		// A task that runs here cannot be abandoned when some other context ends.
-		if ctx == g.ctx || ctx.Done() == nil {
+		if ctx.Done() == nil || ctx.Done() == g.ctx.Done() {
 			if l.help(t); t.ended() {
 				return nil
 			}

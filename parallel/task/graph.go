@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/pool"
 )
 
 // Nodes are allocated in blocks that double from the first size to the second.
@@ -58,7 +60,9 @@ func (g *Graph) Add(fn func(t *Task) error, opts ...Option) *Node {
 	block := g.blocks[last][:len(g.blocks[last])+1]
 	t := &block[len(block)-1]
 	t.body, t.group, t.id = plainBody(fn), &g.group, g.size
-	namesData := t.describe(opts) // It may panic, so the node does not count yet.
+	// describe may panic, so the node does not count yet, and may have been begun before.
+	t.extra, t.priority, t.regardless = nil, pool.Regular, false
+	namesData := t.describe(opts)
 	g.blocks[last] = block
 	g.size++
 	t.link(opts, namesData)

@@ -18,6 +18,7 @@ type Group struct {
 	pool        *pool.Pool
 	ctx         context.Context
 	cancellable bool
+	promises    atomic.Int32 // Unresolved.
 	closed      atomic.Bool
 	epoch       atomic.Int32           // The number of a graph's run, above the status bits.
 	graph       *Graph                 // Set if the group runs a graph.
@@ -149,8 +150,8 @@ func (g *Group) admit() bool {
 }
 
 func (g *Group) throttle() {
-	if stats := g.sum(); stats.active == 0 && stats.Ready == 0 {
-		g.valve.Widen(g.open.Load()) // All wait for something outside, perhaps for this producer.
+	if stats := g.sum(); g.promises.Load() > 0 && stats.active == 0 && stats.Ready == 0 {
+		g.valve.Widen(g.open.Load()) // All wait for a promise, perhaps one that this producer will keep.
 	} else {
 		g.valve.Hold(g.pool, g.open.Load)
 	}
@@ -173,14 +174,15 @@ func (g *Group) Wait(ctx context.Context) error {
 	g.failures.waiters.Inc()
 	defer g.failures.waiters.Dec()
 	err := g.pool.Await(ctx, &g.idle, func() bool { return g.open.Load() == 0 })
-	if g.graph == nil {
+	if err == nil && g.graph == nil {
 		g.data.sweep()
 	}
 	return g.failures.tell(err)
 }
 
-// Close refuses further tasks, except those that accepted ones add, and then
-// waits as [Group.Wait] does. Called from one of the tasks, it only refuses.
+// Close refuses further tasks, except those that accepted ones add from their own
+// goroutines, and then waits as [Group.Wait] does.
+// Called from one of the tasks, it only refuses.
 func (g *Group) Close() error {
 	if g.closed.Store(true); g.inside() {
 		return nil

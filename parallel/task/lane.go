@@ -13,6 +13,8 @@ import (
 const (
 	// creditBatch is how many tasks a lane counts as open at a time, in advance.
 	creditBatch = 32
+	// minSweep is the fewest spent queue entries that are worth a pass over the queues.
+	minSweep = 32
 	// maxNesting is how many awaited tasks a worker runs on top of each other.
 	maxNesting = 1000
 )
@@ -31,10 +33,12 @@ type lane struct {
 	credit  int64    // Counted in group.open, but finished or not yet made.
 	spawned int      // By the current task.
 	nesting int
-	woke    bool // A goroutine was woken, and is queued behind this one.
-	span    meter.Span
-	spanned bool
-	_       cpu.Pad
+	// untilSweep counts down the queue entries that help may leave behind.
+	untilSweep int
+	woke       bool // A goroutine was woken, and is queued behind this one.
+	span       meter.Span
+	spanned    bool
+	_          cpu.Pad
 }
 
 // stint runs a job of the group, and then others for as long as the pool allows.
@@ -125,7 +129,7 @@ func (l *lane) pick(next *Task) *Task {
 		return nil
 	}
 	for l.worker.Continue() {
-		queued := l.worker.Pop(nil)
+		queued := l.worker.Pop()
 		if groupOf(queued) != l.group {
 			l.foreign = queued
 			return nil
@@ -216,6 +220,8 @@ func (l *lane) release(successors successors, f *failure) (next *Task) {
 			continue
 		}
 		switch {
+		case s.group == nil:
+			_ = s.body.run(s) // A relay.
 		case s.group != l.group:
 			s.group.outside.enqueue(s)
 		case next == nil && s.priority == pool.Regular && l.worker != nil:
@@ -268,7 +274,8 @@ func (l *lane) accept() bool {
 func (l *lane) help(t *Task) {
 	if l.nesting < maxNesting && l.claim(t) {
 		l.work(t)
-		for l.worker.Pop(spent) != nil { //nolint:revive // The condition does the work.
+		if l.untilSweep--; l.untilSweep < 0 {
+			l.untilSweep = max(l.worker.Discard(spent), minSweep)
 		}
 	}
 }

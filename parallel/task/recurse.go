@@ -26,8 +26,8 @@ const (
 
 // Recurse returns fn(s, arg), where fn may make its own calls in parallel with
 // [Stack.Fork] and [Stack.Join]. The caller works, and never waits for a worker
-// that has not started. A panic stops the other calls at their next fork or
-// join, and reaches the caller as a [*pool.Panic] once they have ended.
+// that has not started. A panic stops the other calls at their next join, and
+// reaches the caller as a [*pool.Panic] once they have ended.
 func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Setting) R {
 	mustHaveFunc(fn != nil)
 	p, site, began := combine(settings, false).pool, history.Of(history.Code(fn), "", 1), clock.Now()
@@ -96,7 +96,10 @@ func (r *recursion[A, R]) advertise() {
 func (r *recursion[A, R]) summon() {
 	if n := r.helpers.Load(); int(n) < len(r.seats)-1 && r.helpers.CompareAndSwap(n, n+1) {
 		r.searching.Inc()
-		r.pool.Submit(r, pool.Regular)
+		if !r.pool.TrySubmit(r) {
+			r.searching.Dec()
+			r.helpers.Dec()
+		}
 	}
 }
 
@@ -120,6 +123,11 @@ func (r *recursion[A, R]) end(t *theft[A, R], failure *pool.Panic) {
 	if failure != nil {
 		r.failure.CompareAndSwap(nil, failure)
 		r.refuse()
+		for i := range r.seats {
+			if s := r.seats[i].stack.Load(); s != nil {
+				s.poked.Store(true)
+			}
+		}
 	}
 	t.done.Store(true)
 	r.calls.Dec()

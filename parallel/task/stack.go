@@ -21,6 +21,8 @@ const (
 	// eagerForks is how many of its first forks a stack shows at once: they are the
 	// largest, and may all come before a long leaf.
 	eagerForks = 16
+	// shyDepth bounds the forks that stay hidden because the recursion was short last time.
+	shyDepth = 64
 )
 
 // Stack holds the calls that one participant of [Recurse] has forked and not yet
@@ -38,6 +40,8 @@ type Stack[A, R any] struct {
 	seat          *seat[A, R]
 	_             cpu.Pad
 
+	poked     atomic.Bool // A thief found nothing, or a call has panicked.
+	_         cpu.Pad
 	stealable atomic.Bool // stolen < len(public)
 	awaiting  atomic.Pointer[theft[A, R]]
 	_         cpu.Pad
@@ -68,6 +72,9 @@ func (s *Stack[A, R]) Fork(arg A) {
 // Join returns the result of the latest fork that has not been joined. It makes
 // the call itself, unless another worker has taken it.
 func (s *Stack[A, R]) Join() R {
+	if s.poked.Load() {
+		s.publish()
+	}
 	top := len(s.args) - 1
 	if top < s.private {
 		return s.joinPublic(top)
@@ -79,6 +86,9 @@ func (s *Stack[A, R]) Join() R {
 
 func (s *Stack[A, R]) publish() {
 	r, now := s.recursion, clock.Now()
+	if s.poked.Load() {
+		s.poked.Store(false)
+	}
 	r.failure.Load().Raise()
 	switch gap := now - s.publishedAt; {
 	case s.eager > 0:
@@ -90,6 +100,9 @@ func (s *Stack[A, R]) publish() {
 	}
 	s.countdown, s.publishedAt = s.stride, now
 	if r.shy(now) {
+		// No thief will poke it yet, so a stack that may need help soon must look for itself.
+		s.poked.Store(len(r.seats) > 1 && len(s.args) > shyDepth)
+		s.countdown = min(s.countdown, shyDepth)
 		return
 	}
 	s.mu.Lock()
@@ -163,6 +176,9 @@ func (s *Stack[A, R]) stealWithin(t *theft[A, R]) *theft[A, R] {
 // that is not nil. A thief has no older forks left, so it is until within is done.
 func (s *Stack[A, R]) steal(victim *Stack[A, R], within *theft[A, R]) *theft[A, R] {
 	if !victim.stealable.Load() {
+		if victim != s && !victim.poked.Load() {
+			victim.poked.Store(true)
+		}
 		return nil
 	}
 	victim.mu.Lock()

@@ -134,6 +134,9 @@ func (t *Task) follow(before *Task) {
 		t.inherit(before.failure.Load())
 		return
 	}
+	if before.group != t.group && t.group.cancellable {
+		t = newRelay(t)
+	}
 	t.pending.Inc()
 	before.next.add(t)
 }
@@ -179,7 +182,8 @@ func (t *Task) seal(status int32) (next successors) {
 func (t *Task) Context() context.Context { return t.group.ctx }
 
 // Respawn makes the task run again once it has returned and the futures in deps
-// are done. It holds no worker meanwhile. Its result is that of its last run.
+// are done. It holds no worker meanwhile. Its result is that of its last run. If
+// this run fails, that too is reported once deps are done.
 func (t *Task) Respawn(deps ...Dependency) {
 	t.mustSuit(deps, nil)
 	if !t.respawning {
