@@ -17,6 +17,8 @@ const (
 	patience = 32
 	// looks is how many times that happens, about 5 µs in all, before blocking.
 	looks = 3
+	// maxRetries is how often, over about 50 µs, to yield for a range before sleeping for it.
+	maxRetries = 200
 )
 
 // join returns once all of the share's helpers have finished, taking over what it can.
@@ -24,7 +26,7 @@ func (s *share) join() {
 	if race.Enabled && race.Expose {
 		s.letHelperBegin()
 	}
-	for look := 0; ; {
+	for look, retries := 0, 0; ; {
 		lo, hi := s.takeBack()
 		if lo == hi && (look == looks || !s.brief && s.elapsed > minPiece) {
 			lo, hi = s.steal(look == looks)
@@ -38,6 +40,12 @@ func (s *share) join() {
 			look = 0
 		case s.active == 0:
 			return
+		case look == looks && s.anyUnsettled():
+			s.collect()
+			if runtime.Gosched(); retries > maxRetries {
+				time.Sleep(recruitEvery)
+			}
+			retries++
 		case look == looks:
 			s.await(bits.TrailingZeros(s.active))
 			look = 0
@@ -133,6 +141,19 @@ func (s *share) steal(everybody bool) (lo, hi int) {
 		}
 	}
 	return 0, 0
+}
+
+// anyUnsettled reports whether there is, or is about to be, something to steal.
+func (s *share) anyUnsettled() bool {
+	for i := range s.loop.width {
+		if other := s.loop.shares[i].Load(); other != nil && !s.loop.stopped.Load() {
+			word := other.rest.Load()
+			if lo, hi := unpack(word); lo < hi || word == unsettled {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // beginLimit bounds how long a caller under the race detector waits for a helper.

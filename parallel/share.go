@@ -45,6 +45,10 @@ type order struct {
 	brief bool
 }
 
+// unsettled is an empty range word whose owner is about to publish a range. A
+// joiner must not block on seeing it, or it would sit out the rest of the loop.
+const unsettled = 1<<32 | 1
+
 func pack(lo, hi int) uint64          { return uint64(lo)<<32 | uint64(hi) }
 func unpack(word uint64) (lo, hi int) { return int(word >> 32), int(uint32(word)) }
 
@@ -103,6 +107,8 @@ func (s *share) drain(lo, hi int) {
 		published := end < hi
 		if published {
 			s.rest.Store(pack(end, hi))
+		} else {
+			s.settle()
 		}
 		for began := clock.Now(); ; began = s.endedAt {
 			s.kernel.run(l, int(s.id), l.base+lo, l.base+end)
@@ -112,13 +118,20 @@ func (s *share) drain(lo, hi int) {
 				return
 			}
 			if l.stopped.Load() || s.elapsed >= s.recruitAt && s.hasVacancy() {
-				lo, hi = unpack(s.rest.Swap(0))
+				lo, hi = unpack(s.rest.Swap(unsettled))
 				break
 			}
 			if lo, end = s.claim(); lo == end {
 				return
 			}
 		}
+	}
+	s.settle()
+}
+
+func (s *share) settle() {
+	if s.rest.Load() == unsettled {
+		s.rest.Store(0)
 	}
 }
 

@@ -115,6 +115,9 @@ func (s *share) recruit(lo, hi int) int {
 			h := s.helper(level)
 			h.kernel, h.lo, h.hi, h.crowd = s.kernel, int32(mid), int32(hi), int16(s.reach)
 			h.cost, h.lead, h.brief = s.expected, s.lead, brief
+			if !brief {
+				h.rest.Store(unsettled)
+			}
 			if race.Enabled {
 				h.begun.Store(false)
 			}
@@ -185,7 +188,10 @@ func (s *share) kept(units, size, hands int, cost float32) int {
 func (s *share) vacate(level int) {
 	s.active &^= 1 << level
 	s.handOffs++
-	s.helper(level).kernel = nil
+	h := s.helper(level)
+	if h.kernel = nil; !h.brief {
+		h.settle() // It may never have started.
+	}
 }
 
 // dismiss releases all helpers, waiting for those that run.
