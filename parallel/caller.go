@@ -59,7 +59,10 @@ func (c *caller) Call(int) {
 	} else if done < c.units {
 		c.runShared(site, done, float32(c.busy)/float32(done))
 	}
-	if !c.offered {
+	// Counting any earlier would hide races from the detector, since it synchronises.
+	if c.offered {
+		m.Shared.Inc()
+	} else {
 		m.Inline.Inc()
 	}
 	if !c.loop.stopped.Load() {

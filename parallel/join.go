@@ -17,8 +17,10 @@ const (
 	patience = 32
 	// looks is how many times that happens, about 5 µs in all, before blocking.
 	looks = 3
-	// maxRetries is how often, over about 50 µs, to yield for a range before sleeping for it.
+	// maxRetries is how often, over about 50 µs, to yield for another participant,
+	// before taking it to be off its CPU and sleeping.
 	maxRetries = 200
+	retrySleep = 100 * time.Microsecond
 )
 
 // join returns once all of the share's helpers have finished, taking over what it can.
@@ -42,9 +44,7 @@ func (s *share) join() {
 			return
 		case look == looks && s.anyUnsettled():
 			s.collect()
-			if runtime.Gosched(); retries > maxRetries {
-				time.Sleep(recruitEvery)
-			}
+			backOff(retries)
 			retries++
 		case look == looks:
 			s.await(bits.TrailingZeros(s.active))
@@ -55,6 +55,14 @@ func (s *share) join() {
 			}
 			look++
 		}
+	}
+}
+
+func backOff(tries int) {
+	if tries < maxRetries {
+		runtime.Gosched()
+	} else {
+		time.Sleep(retrySleep)
 	}
 }
 
@@ -166,8 +174,8 @@ func (s *share) letHelperBegin() {
 		return
 	}
 	h := s.helper(bits.Len(s.active) - 1)
-	for began := time.Now(); !h.begun.Load() && time.Since(began) < beginLimit; {
-		runtime.Gosched()
+	for began, tries := time.Now(), 0; !h.begun.Load() && time.Since(began) < beginLimit; tries++ {
+		backOff(tries) // A long spin would push the caller's pieces out of the detector's memory.
 	}
 	s.recruitAt = s.elapsed
 }

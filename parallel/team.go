@@ -133,7 +133,6 @@ func (s *share) recruit(lo, hi int) int {
 	}
 	if s.id == 0 && s.active != 0 && !s.offered {
 		s.offered = true
-		l.meter.Shared.Inc()
 		if race.Enabled && race.Expose {
 			s.recruitAt = unbounded // Collecting a helper would order its pieces before ours.
 		}
@@ -156,6 +155,8 @@ func (s *share) hands(units int, work time.Duration) int {
 // first checked against a probe, unless one unit alone would delay the wake.
 func (s *share) worth(work time.Duration, cost float32) time.Duration {
 	switch {
+	case race.Enabled && race.Expose:
+		return unbounded
 	case s.id != 0:
 		return min(work, time.Second) * time.Duration(s.reach) // About the whole loop.
 	case s.measured == 0 && work > trusted && cost > 0 && cost < float32(recruitEvery):

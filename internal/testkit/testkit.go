@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/clock"
 	"github.com/spindle/spindle/internal/race"
 	"github.com/spindle/spindle/pool"
 )
@@ -90,9 +91,9 @@ func (p *Peak) Add(n int64) {
 	p.Most = max(p.Most, p.now)
 }
 
-// Spin keeps the CPU busy for about d.
+// Spin keeps the CPU busy for about d, also where time.Now is coarse.
 func Spin(d time.Duration) {
-	for began := time.Now(); time.Since(began) < d; { //nolint:revive // Spinning is the point.
+	for began := clock.Now(); clock.Now()-began < d; { //nolint:revive // Spinning is the point.
 	}
 }
 
