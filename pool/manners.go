@@ -97,7 +97,7 @@ type audit struct {
 
 // settle closes the current period and opens the next.
 func (a *audit) settle(s *slot, now time.Duration) {
-	before, wall := a.usage, clock.Exact()(now-a.began)
+	before, wall := a.usage, clock.Calibrate().Exact(now-a.began)
 	a.began, a.usage = now, host.ThreadUsage()
 	if before.Thread == 0 || before.Thread != a.usage.Thread {
 		return

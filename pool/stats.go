@@ -45,7 +45,7 @@ func (p *Pool) Stats() Stats {
 		busy += s.busy.Load()
 		spinning += s.spinning.Load()
 	}
-	m, exact := p.meter, clock.Exact()
+	m, exact := p.meter, clock.Calibrate().Exact
 	return Stats{
 		Inline: m.Inline.Value(), Shared: m.Shared.Value(), Steals: m.Steals.Value(),
 		TakeBacks: m.TakeBacks.Value(), Parks: m.Parks.Value(), Wakes: m.Wakes.Value(),

@@ -1,7 +1,7 @@
 // Package clock tells the time cheaply enough to time a 100 ns piece of work.
 //
 // Now may run up to twice too fast or slow, which is good enough for
-// scheduling. Exact corrects a span for display.
+// scheduling. A Rate corrects a span for display.
 package clock
 
 import (
@@ -54,11 +54,16 @@ func InBubble() bool {
 	return now == now.Round(0) //nolint:staticcheck // Equal would ignore the monotonic reading.
 }
 
-// Exact returns a function that converts a difference of Now readings to real time.
-func Exact() func(time.Duration) time.Duration {
-	rate := 1.0
+// Rate is real time for each unit of Now.
+type Rate float64
+
+// Calibrate measures the rate over the program's life so far.
+func Calibrate() Rate {
 	if uptime, bubbled := Uptime(); !bubbled && uptime > 0 {
-		rate = float64(uptime) / float64(max(Now()-epochNow, 1))
+		return Rate(uptime) / Rate(max(Now()-epochNow, 1))
 	}
-	return func(d time.Duration) time.Duration { return time.Duration(float64(d) * rate) }
+	return 1
 }
+
+// Exact converts a difference of Now readings to real time.
+func (r Rate) Exact(d time.Duration) time.Duration { return time.Duration(Rate(d) * r) }

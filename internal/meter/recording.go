@@ -69,7 +69,7 @@ type event struct {
 
 // WriteJSON writes the spans in the Chrome trace format.
 func (r *Recording) WriteJSON(w io.Writer) error {
-	exact := clock.Exact()
+	exact := clock.Calibrate().Exact
 	micros := func(d time.Duration) float64 { return float64(exact(d)) / float64(time.Microsecond) }
 	events := []event{}
 	threads, callers := map[string]int{}, map[goid.ID]int{}

@@ -54,7 +54,7 @@ func (g *Group) sum() (all totals) {
 // Stats returns the group's counts.
 func (g *Group) Stats() Stats {
 	s := g.sum().Stats
-	s.Ready, s.Busy = max(s.Ready, 0), clock.Exact()(s.Busy)
+	s.Ready, s.Busy = max(s.Ready, 0), clock.Calibrate().Exact(s.Busy)
 	return s
 }
 
