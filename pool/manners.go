@@ -18,8 +18,12 @@ const (
 	// locked thread, but never makes it rarer than maxYieldGap.
 	yieldShare  = 40
 	maxYieldGap = time.Millisecond
-	// pollEvery is how often one worker in the process polls the network, for 2 µs.
-	pollEvery = 250 * time.Microsecond
+	// pollEvery is the least time between two polls of the network, of 2 µs each.
+	pollEvery = 150 * time.Microsecond
+	// othersTake is the least that a goroutine which does I/O adds to a yield. After
+	// such a yield the next, with a poll, comes hurry times sooner.
+	othersTake = 3 * time.Microsecond
+	hurry      = 8
 
 	// auditEvery is how often a worker asks whether it has had its CPU, for 1 µs.
 	auditEvery = 2 * time.Millisecond
@@ -59,11 +63,15 @@ func (c Crew) Pace(p *Pacer) {
 	}
 }
 
-// yielded sets the next yield, after one that began at the given time.
-func (p *Pacer) yielded(began time.Duration) {
+// yielded sets the next yield, after one that began at the given time. It reports
+// whether that one took long enough for another goroutine to have run.
+func (p *Pacer) yielded(began time.Duration) (othersRan bool) {
 	now := clock.Now()
-	p.cost += (min(now-began, maxYieldGap/yieldShare) - p.cost) / 4
+	took := now - began
+	othersRan = took > 2*p.cost+othersTake
+	p.cost += (min(took, 2*p.cost+othersTake, maxYieldGap/yieldShare) - p.cost) / 8
 	p.due = now + max(yieldEvery, yieldShare*p.cost)
+	return othersRan
 }
 
 // pace is called between a worker's jobs and while it spins.
@@ -81,11 +89,14 @@ func (w *Worker) pace(now time.Duration) {
 		}
 	}
 	last := process.polledAt.Load()
-	if now-time.Duration(last) > pollEvery && w.pool.fillsEveryP() && process.polledAt.CompareAndSwap(last, int64(now)) {
+	if (w.hurried || now-time.Duration(last) > pollEvery) && w.pool.fillsEveryP() && process.polledAt.CompareAndSwap(last, int64(now)) {
 		host.PollNetwork()
 	}
 	runtime.Gosched()
-	w.pacer.yielded(now)
+	// Whoever ran has probably sent something, and an answer is about to be ready.
+	if w.hurried = w.pacer.yielded(now); w.hurried {
+		w.pacer.due -= max(yieldEvery, yieldShare*w.pacer.cost) * (hurry - 1) / hurry
+	}
 }
 
 // audit finds out whether other threads want a worker's CPU. If so, sharing short

@@ -15,14 +15,15 @@ import (
 
 // Worker is a goroutine of a pool. Only that goroutine may call its methods.
 type Worker struct {
-	pool  *Pool
-	slot  *slot // nil for a spare, which stands in on the backlog for a blocked worker.
-	loan  uint64
-	pacer Pacer
-	audit audit
-	idler idler
-	shift shift
-	_     cpu.Pad
+	pool    *Pool
+	slot    *slot // nil for a spare, which stands in on the backlog for a blocked worker.
+	loan    uint64
+	pacer   Pacer
+	hurried bool // The last yield ran another goroutine.
+	audit   audit
+	idler   idler
+	shift   shift
+	_       cpu.Pad
 }
 
 var workers = intmap.New[goid.ID, Worker]()
