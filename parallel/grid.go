@@ -121,22 +121,35 @@ func (g *grid) space(r *[maxDims]Range, n [maxDims]int, s *settings) (units int)
 	return g.x.count * g.y.count * g.z.count
 }
 
-// box returns the largest box of units that starts at lo and ends by hi, and the
-// unit after it. So a run of units is at most five boxes, unless each is a tile.
-func (g *grid) box(lo, hi int) (x, y, z Range, next int) {
+// cursor walks a run of units in boxes: at most five, unless each is a tile.
+type cursor struct{ i, j, k, left int }
+
+func (g *grid) cursor(lo, hi int) cursor {
+	row := lo / g.z.count
+	return cursor{row / g.y.count, row % g.y.count, lo % g.z.count, hi - lo}
+}
+
+// next returns the largest box that starts at the cursor, and moves past it.
+func (g *grid) next(c *cursor) (x, y, z Range) {
 	row, plane := g.z.count, g.y.count*g.z.count
-	i, j, k := lo/plane, lo%plane/row, lo%plane%row
 	planes, rows, cells := 1, 1, 1
-	switch left := hi - lo; {
+	switch {
 	case g.tiled:
-	case k > 0 || left < row:
-		cells = min(row-k, left)
-	case j > 0 || left < plane:
-		rows, cells = min(g.y.count-j, left/row), row
+	case c.k > 0 || c.left < row:
+		cells = min(row-c.k, c.left)
+	case c.j > 0 || c.left < plane:
+		rows, cells = min(g.y.count-c.j, c.left/row), row
 	default:
-		planes, rows, cells = left/plane, g.y.count, row
+		planes, rows, cells = c.left/plane, g.y.count, row
 	}
-	return g.x.piece(i, i+planes), g.y.piece(j, j+rows), g.z.piece(k, k+cells), lo + planes*rows*cells
+	x, y, z = g.x.piece(c.i, c.i+planes), g.y.piece(c.j, c.j+rows), g.z.piece(c.k, c.k+cells)
+	c.left -= planes * rows * cells
+	if c.k += cells; c.k == row {
+		if c.k, c.j = 0, c.j+rows; c.j == g.y.count {
+			c.j, c.i = 0, c.i+planes
+		}
+	}
+	return x, y, z
 }
 
 // stride is the units of a 1D loop that go into one call of the body.

@@ -64,10 +64,9 @@ func For2D(x, y Range, body func(worker int, x, y Range), opts ...Option) {
 type planeKernel func(worker int, x, y Range)
 
 func (body planeKernel) run(l *loop, worker, lo, hi int) {
-	for lo < hi && !l.stopped.Load() {
-		_, x, y, next := l.box(lo, hi)
+	for c := l.cursor(lo, hi); c.left > 0 && !l.stopped.Load(); {
+		_, x, y := l.next(&c)
 		body(worker, x, y)
-		lo = next
 	}
 }
 
@@ -81,10 +80,9 @@ func For3D(x, y, z Range, body func(worker int, x, y, z Range), opts ...Option) 
 type spaceKernel func(worker int, x, y, z Range)
 
 func (body spaceKernel) run(l *loop, worker, lo, hi int) {
-	for lo < hi && !l.stopped.Load() {
-		x, y, z, next := l.box(lo, hi)
+	for c := l.cursor(lo, hi); c.left > 0 && !l.stopped.Load(); {
+		x, y, z := l.next(&c)
 		body(worker, x, y, z)
-		lo = next
 	}
 }
 

@@ -29,20 +29,14 @@ const (
 
 // pace sizes one participant's pieces. Costs are nanoseconds for a unit.
 type pace struct {
-	expected    float32 // From earlier calls, or 0.
-	measured    float32 // Of the last piece, or 0.
-	cancellable bool
-	slice       int // The piece that cuts the home range finely enough.
-	last        int
-	elapsed     time.Duration // In this participant's own pieces.
-	recruitAt   time.Duration // The value of elapsed at which to look for help.
-	endedAt     time.Duration // The clock after the last piece.
-	reported    time.Duration // Work that the pool has been told of.
-}
-
-func (p *pace) begin(o *order) {
-	_, cancellable := o.kernel.(*tryKernel)
-	*p = pace{expected: o.cost, cancellable: cancellable}
+	expected  float32 // From earlier calls, or 0.
+	measured  float32 // Of the last piece, or 0.
+	slice     int     // The piece that cuts the home range finely enough.
+	last      int
+	elapsed   time.Duration // In this participant's own pieces.
+	recruitAt time.Duration // The value of elapsed at which to look for help.
+	endedAt   time.Duration // The clock after the last piece.
+	reported  time.Duration // Work that the pool has been told of.
 }
 
 // restart is for a range far from the last, whose cost may be quite another.
@@ -83,7 +77,7 @@ func (p *pace) firstPiece(units int, shortHanded bool) int {
 	switch {
 	case cost == 0:
 		return 1
-	case p.measured == 0 && (shortHanded || p.cancellable):
+	case p.measured == 0 && shortHanded:
 		return min(p.slice, unitsIn(tailPiece, cost))
 	}
 	return p.nextPiece(units)

@@ -80,7 +80,7 @@ func (s *share) participate() {
 		}
 	}()
 	s.regret, s.outcome = 0, prompt
-	s.begin(&s.order)
+	s.pace = pace{expected: s.cost}
 	s.drain(int(s.lo), int(s.hi))
 	s.join()
 	completed = true

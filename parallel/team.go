@@ -97,7 +97,7 @@ func (s *share) recruit(lo, hi int) int {
 	worth := s.worth(work, cost)
 	if s.id == 0 {
 		// With ids to spare, a probe must check that the loop is as short as it was.
-		s.brief = s.measured == 0 && !s.cancellable && end == l.width && work <= briefShare*time.Duration(end)
+		s.brief = s.measured == 0 && end == l.width && work <= briefShare*time.Duration(end)
 	}
 	brief := s.brief && s.measured == 0
 
