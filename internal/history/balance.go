@@ -39,6 +39,7 @@ func (b *balance) Review(own time.Duration, waited, lost bool) (worthSharing boo
 
 	switch strikes := b.strikes.Load(); {
 	case lost && strikes >= maxStrikes:
+		b.strikes.Store(0) // The next trial starts cold, and must not end on that.
 		return false
 	case lost:
 		b.strikes.Store(strikes + 1)
