@@ -6,6 +6,7 @@ import (
 
 	"github.com/spindle/spindle/internal/clock"
 	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/host"
 )
 
 const (
@@ -19,6 +20,10 @@ const (
 	// loanGrace is how long a finished worker waits for its borrower before it
 	// frees itself for others, such as loops nested in the borrower's body.
 	loanGrace = 5 * time.Microsecond
+	// moveWithin covers two ticks of Linux's load balancer at 250 Hz.
+	moveWithin = 9 * time.Millisecond
+	// yieldedToAnother tells a thread yield that found the CPU wanted from one that did not.
+	yieldedToAnother = 3 * time.Microsecond
 	// retireAfter is how long a worker sleeps before it exits. goleak waits 0.4 s.
 	retireAfter = 100 * time.Millisecond
 	// spinsPerLook is the pauses between looks at the clock, about 0.4 µs.
@@ -31,6 +36,7 @@ const (
 // idler is what a worker remembers in order to choose how long to spin.
 type idler struct {
 	since   time.Duration // The end of the last work or sleep.
+	wokeAt  time.Duration
 	spin    time.Duration
 	busy    time.Duration // Since the last wake.
 	stacked bool          // It has been on its waker's CPU since the wake.
@@ -42,7 +48,7 @@ func (i *idler) begin(s *slot, now time.Duration) {
 	if i.spin = shortSpin; s.dense.Swap(false) || now-i.since < steadyGap {
 		i.spin = longSpin
 	}
-	i.since, i.busy, i.stacked = now, 0, s.stacked()
+	i.since, i.wokeAt, i.busy, i.stacked = now, now, 0, s.stacked()
 }
 
 func (i *idler) worked(s *slot, began, now time.Duration) {
@@ -71,7 +77,9 @@ func (w *Worker) awaitFill() uint64 {
 			s.release(w.loan)
 			w.loan = 0
 		}
-		if !tired {
+		if w.awaitsMove(now) {
+			w.idler.since = clock.Now()
+		} else if !tired {
 			w.pace(now)
 		} else if !w.park(now) {
 			return 0
@@ -84,6 +92,14 @@ func (w *Worker) maySpin(now time.Duration) bool {
 	cores := w.pool.cores()
 	w.idler.stacked = w.idler.stacked && w.slot.stacked()
 	return w.slot.index < cores && cores > 1 && !w.idler.stacked && !w.slot.crowded(now)
+}
+
+// awaitsMove keeps a stacked worker in the OS's run queue for a while, at no cost
+// to its caller. If it parked, an idle CPU would never get the chance to take it.
+func (w *Worker) awaitsMove(now time.Duration) bool {
+	i := &w.idler
+	return i.stacked && i.spin == longSpin && now-i.wokeAt < moveWithin && w.pool.placement == nil &&
+		w.pool.cores() > 1 && !w.pool.closed.Load() && host.YieldThread() && clock.Now()-now > yieldedToAnother
 }
 
 // park sleeps until there may be work, and reports false if the worker has retired instead.

@@ -16,3 +16,9 @@ func ThreadUsage() Usage {
 	}
 	return Usage{thread, time.Duration(cpu.Nano()), int64(usage.Nivcsw)} //nolint:unconvert // 32 bits on some systems.
 }
+
+// YieldThread lets other threads have this CPU, and reports whether the OS can do that.
+func YieldThread() bool {
+	_, _, errno := unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+	return errno == 0
+}
