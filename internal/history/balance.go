@@ -22,6 +22,11 @@ type balance struct {
 	strikes atomic.Int32
 }
 
+func (b *balance) restart() {
+	b.strikes.Store(0)
+	b.lead.Store(int32(firstLead))
+}
+
 // Lead is how much more work a recruiter should keep than it gives to a helper,
 // so that they end together. It covers the hand-off, and any lasting unevenness.
 func (b *balance) Lead() time.Duration { return time.Duration(b.lead.Load()) }
@@ -39,7 +44,7 @@ func (b *balance) Review(own time.Duration, waited, lost bool) (worthSharing boo
 
 	switch strikes := b.strikes.Load(); {
 	case lost && strikes >= maxStrikes:
-		b.strikes.Store(0) // The next trial starts cold, and must not end on that.
+		b.restart() // What led to these losses would spoil the next trial.
 		return false
 	case lost:
 		b.strikes.Store(strikes + 1)

@@ -64,8 +64,7 @@ func Forget() {
 func (s *Site) reset() *Site {
 	s.cost.Store(0)
 	s.wary.Store(0)
-	s.strikes.Store(0)
-	s.lead.Store(int32(firstLead))
+	s.restart()
 	return s
 }
 
