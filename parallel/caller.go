@@ -31,6 +31,7 @@ type caller struct {
 	settings
 	code              uintptr // Identifies the body.
 	units, iterations int
+	wary              bool // The body's history has lately misled.
 	solitude          solitude
 	sites             history.Cache
 	pacer             pool.Pacer
@@ -50,7 +51,7 @@ func (c *caller) Call(int) {
 	}
 	site := c.sites.Of(c.code, c.name, c.iterations)
 	total := site.Cost() * float32(c.iterations)
-	if site.Wary() || race.Enabled && race.Expose {
+	if c.wary = site.Wary(); c.wary || race.Enabled && race.Expose {
 		total = 0
 	}
 	c.busy, c.offered = 0, false

@@ -9,9 +9,11 @@
 // Each worker owns a [Slot]. [Pool.TryAcquire] takes some, [Slot.Fill] hands one
 // a callable, [Slot.Wait] joins it and [Slot.Release] gives it back. Handing
 // over is lock-free. Joining spins for a bounded time and then blocks, as does
-// an idle worker. A [Crew] lends slots one at a time, and only when it pays;
-// package parallel is built on it.
+// an idle worker.
 //
-// Work that nobody stands by for is a [Job] in the pool's backlog, and is waited
-// for with [Pool.Await]. Packages task and stream are built on those.
+// # For Spindle's own packages
+//
+// [Crew], [Pacer], [Job], [Worker], [Signal], [Catch], [Pool.Local], [Pool.Meter]
+// and the functions that take or return them are what packages parallel, task and
+// stream are built on. They are not part of the manual, and may change.
 package pool

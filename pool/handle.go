@@ -41,9 +41,6 @@ func (s *Slot) mustBeEmpty() {
 	}
 }
 
-// Held reports whether s holds a worker.
-func (s *Slot) Held() bool { return s.slot != nil }
-
 // Fill hands c to the worker, waking it if need be, and returns at once.
 func (s *Slot) Fill(c callable.Callable) {
 	switch {

@@ -31,9 +31,6 @@ var workers = intmap.New[goid.ID, Worker]()
 // Current returns the worker that is calling, or nil on any other goroutine.
 func Current() *Worker { return workers.Load(goid.Current()) }
 
-// Pool returns the worker's pool.
-func (w *Worker) Pool() *Pool { return w.pool }
-
 // Index is below the pool's Size and unique among its workers, except that it
 // equals Size for all those that stand in for blocked ones.
 func (w *Worker) Index() int {

@@ -18,6 +18,8 @@ const (
 	// drift is the change in cost, as a factor, that is worth a write. Anything
 	// less leaves the line shared between cores, and home ranges where they were.
 	drift = 1.25
+	// spikeFactor is the rise in cost that must be seen twice running to be believed.
+	spikeFactor = 3
 	// nameBuckets bounds the table when names are made up at run time.
 	nameBuckets = 1 << 10
 	// wakePrice is the regret that buys one early wake, which costs 3 to 20 µs.
@@ -31,8 +33,9 @@ const (
 // Site is the record of one function at one order of size.
 type Site struct {
 	balance
-	cost atomic.Uint32 // float32 bits: nanoseconds for an iteration, or 0 if unknown.
-	wary atomic.Int32  // Calls left that must not trust a cheap start.
+	cost   atomic.Uint32 // float32 bits: nanoseconds for an iteration, or 0 if unknown.
+	spiked atomic.Bool
+	wary   atomic.Int32 // Calls left that must not trust a cheap start.
 }
 
 var (
@@ -64,6 +67,7 @@ func Forget() {
 func (s *Site) reset() *Site {
 	s.cost.Store(0)
 	s.wary.Store(0)
+	s.spiked.Store(false)
 	s.restart()
 	return s
 }
@@ -92,6 +96,13 @@ func (s *Site) Cost() float32 { return math.Float32frombits(s.cost.Load()) }
 // Learn notes that so many iterations took so long.
 func (s *Site) Learn(took time.Duration, iterations int) {
 	actual, expected := float32(max(took, 1)), s.Cost()*float32(iterations)
+	// One slow call is more often a preemption than a change.
+	spike := expected > 0 && actual > expected*spikeFactor
+	if spike != s.spiked.Load() {
+		if s.spiked.Store(spike); spike {
+			return
+		}
+	}
 	if actual > expected*drift || actual*drift < expected {
 		s.cost.Store(math.Float32bits(actual / float32(iterations)))
 	}

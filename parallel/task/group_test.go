@@ -157,14 +157,15 @@ func TestNoMoreThanTheWidthRunAtOnce(t *testing.T) {
 }
 
 func TestIdleWorkersJoinATeamTask(t *testing.T) {
-	g := group(t, 2)
+	p := testkit.Pool(t, 2)
+	g := task.NewGroup(t.Context(), task.On(p))
 	spawn(g, func() {
 		var helped atomic.Bool
 		testkit.Until(func() bool {
 			parallel.For1D(parallel.N(20), func(worker int, _ parallel.Range) {
 				helped.CompareAndSwap(false, worker != 0)
 				time.Sleep(time.Millisecond)
-			}, parallel.On(pool.Current().Pool()))
+			}, parallel.On(p))
 			return helped.Load()
 		})
 	})
