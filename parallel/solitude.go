@@ -10,9 +10,11 @@ const (
 	// unaidedAfter is how many loops in a row must go without help before short
 	// ones stop asking. A worker that merely yields misses one or two.
 	unaidedAfter = 4
-	// maxUnaided is the longest they then stop for, which keeps the 100 ns that
-	// asking costs under 1%, and the longest loop that does so.
-	maxUnaided = 15 * time.Microsecond
+	// maxUnaided is the longest they then stop for, which keeps the 300 ns that
+	// asking costs under 1%.
+	maxUnaided = 40 * time.Microsecond
+	// maxSolitary is the longest loop that ever stops asking.
+	maxSolitary = 15 * time.Microsecond
 	// unprofitableFor is how long loops run alone once sharing has proved slower,
 	// as it does for 1 µs between chiplets. Trying again costs a wake.
 	unprofitableFor = 5 * time.Millisecond
@@ -30,10 +32,10 @@ type solitude struct {
 func (s *solitude) covers(total float32, now time.Duration) bool {
 	left := s.until - now
 	if left > 0 && left <= unprofitableFor {
-		s.skipped = min(s.skipped+time.Duration(total), 2*maxUnaided)
+		s.skipped = min(s.skipped+time.Duration(total), maxUnaided)
 		return true
 	}
-	if s.below = 0; left < -2*maxUnaided {
+	if s.below = 0; left < -maxSolitary {
 		s.skipped = 0
 	}
 	return false
@@ -43,12 +45,12 @@ func (s *solitude) aided() { s.streak = 0 }
 
 func (s *solitude) unaided() {
 	if s.streak = min(s.streak+1, int(maxUnaided/minShared)); s.streak >= unaidedAfter {
-		s.below, s.until = float32(maxUnaided), clock.Now()+time.Duration(s.streak)*minShared
+		s.below, s.until = float32(maxSolitary), clock.Now()+time.Duration(s.streak)*minShared
 	}
 }
 
 func (s *solitude) unprofitable(serial time.Duration) {
-	s.below, s.until = float32(min(serial+serial/4, maxUnaided)), clock.Now()+unprofitableFor
+	s.below, s.until = float32(min(serial+serial/4, maxSolitary)), clock.Now()+unprofitableFor
 }
 
 // backlog returns, once, the work that has not been reported.

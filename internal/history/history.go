@@ -28,6 +28,10 @@ const (
 	minRegret = 100 * time.Microsecond
 	// maxWary is the most calls that one surprise is held against a site.
 	maxWary = 64
+	// A surprise may be only a preemption, so it counts for firstWary calls unless
+	// there was another within the last probation calls.
+	firstWary = 4
+	probation = 256
 )
 
 // Site is the record of one function at one order of size.
@@ -35,7 +39,7 @@ type Site struct {
 	balance
 	cost   atomic.Uint32 // float32 bits: nanoseconds for an iteration, or 0 if unknown.
 	spiked atomic.Bool
-	wary   atomic.Int32 // Calls left that must not trust a cheap start.
+	wary   atomic.Int32 // Calls left on probation; any beyond that must not trust a cheap start.
 }
 
 var (
@@ -111,10 +115,15 @@ func (s *Site) Learn(took time.Duration, iterations int) {
 // Regret notes that help would have saved about this much, and that the start
 // of the work did not show it. The next calls spend part of that on early wakes.
 func (s *Site) Regret(lost time.Duration) {
-	if lost >= minRegret {
-		s.wary.Store(int32(min(lost/wakePrice, maxWary)))
+	if lost < minRegret {
+		return
 	}
+	calls := min(lost/wakePrice, maxWary)
+	if s.wary.Load() <= 0 {
+		calls = min(calls, firstWary)
+	}
+	s.wary.Store(int32(calls + probation))
 }
 
 // Wary reports whether this call should get help before it looks at the clock.
-func (s *Site) Wary() bool { return s.wary.Load() > 0 && s.wary.Dec() >= 0 }
+func (s *Site) Wary() bool { return s.wary.Load() > 0 && s.wary.Dec() >= probation }
