@@ -23,17 +23,6 @@ func random[T float32 | float64](n int) []T {
 	return v
 }
 
-// lazily makes an input on first use, so that benchmarks left out cost nothing.
-func lazily(b *testing.B, name string, im impl, prepare func() func()) {
-	variant(b, name, im, func(b *testing.B, _ forFunc) {
-		fn := prepare()
-		b.ReportAllocs()
-		for b.Loop() {
-			fn()
-		}
-	})
-}
-
 func BenchmarkReduce(b *testing.B) {
 	for _, n := range []int{100, 3000, 20_000, 1_000_000} {
 		v, all := random[float64](n), parallel.N(n)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/alitto/pond/v2"
 	gomlx "github.com/gomlx/compute/spindlebench"
@@ -133,14 +134,28 @@ func variant(b *testing.B, name string, im impl, run func(b *testing.B, loop for
 	b.Run(name+"/impl="+im.name, func(b *testing.B) { run(b, im.start(b)) })
 }
 
-// repeat times fn back to back.
+// warmUp is how long every implementation, the native ones too, runs untimed.
+// Otherwise the first after serial code alone would pay for rousing the other cores.
+const warmUp = 15 * time.Millisecond
+
+// steadily times fn back to back.
+func steadily(b *testing.B, fn func()) {
+	for began := time.Now(); time.Since(began) < warmUp; {
+		fn()
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		fn()
+	}
+}
+
+// lazily makes an input on first use, so that benchmarks left out cost nothing.
+func lazily(b *testing.B, name string, im impl, prepare func() func()) {
+	variant(b, name, im, func(b *testing.B, _ forFunc) { steadily(b, prepare()) })
+}
+
 func repeat(b *testing.B, name string, im impl, fn func()) {
-	variant(b, name, im, func(b *testing.B, _ forFunc) {
-		b.ReportAllocs()
-		for b.Loop() {
-			fn()
-		}
-	})
+	lazily(b, name, im, func() func() { return fn })
 }
 
 // as is im under another name.

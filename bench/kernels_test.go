@@ -28,11 +28,8 @@ func BenchmarkKernel(b *testing.B) {
 			compare(b, fmt.Sprintf("name=%s/KiB=%d", k.name, kiB), mainImpls, func(b *testing.B, loop forFunc) {
 				if body == nil {
 					n, body, _ = k.build(kiB << 10)
-					body(0, n)
 				}
-				for b.Loop() {
-					loop(n, body)
-				}
+				steadily(b, func() { loop(n, body) })
 			})
 		}
 	}

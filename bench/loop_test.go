@@ -14,10 +14,7 @@ import (
 func backToBack(d time.Duration) func(*testing.B, forFunc) {
 	return func(b *testing.B, loop forFunc) {
 		n, body := mixLoop(d)
-		b.ReportAllocs()
-		for b.Loop() {
-			loop(n, body)
-		}
+		steadily(b, func() { loop(n, body) })
 	}
 }
 

@@ -32,6 +32,7 @@ type caller struct {
 	code              uintptr // Identifies the body.
 	units, iterations int
 	wary              bool // The body's history has lately misled.
+	clicker           *meter.Clicker
 	solitude          solitude
 	sites             history.Cache
 	pacer             pool.Pacer
@@ -45,7 +46,7 @@ func (c *caller) Call(int) {
 		defer span.End()
 	}
 	if _, cancellable := c.kernel.(*tryKernel); c.units == 1 || c.workers == 1 && !cancellable {
-		m.Inline.Inc()
+		c.clicker.Click(m, false)
 		c.kernel.run(c.loop, 0, 0, c.units)
 		return
 	}
@@ -60,12 +61,7 @@ func (c *caller) Call(int) {
 	} else if done < c.units {
 		c.runShared(site, done, float32(c.busy)/float32(done))
 	}
-	// Counting any earlier would hide races from the detector, since it synchronises.
-	if c.offered {
-		m.Shared.Inc()
-	} else {
-		m.Inline.Inc()
-	}
+	c.clicker.Click(m, c.offered)
 	if !c.loop.stopped.Load() {
 		site.Learn(c.busy, c.iterations)
 	}

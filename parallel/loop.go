@@ -40,7 +40,7 @@ func update[T comparable](field *T, value T) {
 
 var loops = sync.Pool{New: func() any {
 	l := new(loop)
-	l.caller.loop = l
+	l.caller.loop, l.caller.clicker = l, meter.NewClicker()
 	return l
 }}
 

@@ -142,12 +142,13 @@ func (p *Pool) admit() bool {
 	return int(serving) < p.width() && p.backlog.serving.CompareAndSwap(serving, serving+1)
 }
 
-// acquireAny takes a free slot, awake if possible. The caller's seat comes last.
+// acquireAny takes a free slot, awake if possible. The seat comes last, and even
+// if it is awake when it is bound to the CPU that the caller is using.
 func (p *Pool) acquireAny() (*slot, uint64) {
 	seat, width := p.seat(), p.width()
 	for _, evenResting := range [...]bool{false, true} {
 		for i := range width {
-			if s := p.slots[(seat+1+i)%width]; evenResting || !s.resting.Load() {
+			if s := p.slots[(seat+1+i)%width]; evenResting || !s.resting.Load() && (s.index != seat || p.placement == nil) {
 				if ticket, ok := s.acquire(); ok {
 					return s, ticket
 				}

@@ -46,8 +46,9 @@ func (p *Pool) Stats() Stats {
 		spinning += s.spinning.Load()
 	}
 	m, exact := p.meter, clock.Calibrate().Exact
+	inline, shared := m.Loops()
 	return Stats{
-		Inline: m.Inline.Value(), Shared: m.Shared.Value(), Steals: m.Steals.Value(),
+		Inline: inline, Shared: shared, Steals: m.Steals.Value(),
 		TakeBacks: m.TakeBacks.Value(), Parks: m.Parks.Value(), Wakes: m.Wakes.Value(),
 		Busy: exact(time.Duration(busy)), Spinning: exact(time.Duration(spinning)),
 	}

@@ -62,8 +62,8 @@ func output(procs int, name string, args ...string) ([]byte, error) {
 	return out, nil
 }
 
-// loaded matches the benchmarks that must span many time slices, sleeps or collections.
-var loaded = regexp.MustCompile(`Lateness|Echo|Callers|Busy|Garbage|Collector|TwoProcesses|SparseCPU|Decode`)
+// loaded matches the benchmarks that must span many time slices, sleeps, collections or full queues.
+var loaded = regexp.MustCompile(`Lateness|Echo|Callers|Busy|Garbage|Collector|TwoProcesses|SparseCPU|Decode|Launch|Stream|VectorAdd`)
 
 // measure runs each matching benchmark once in each round, so that the
 // implementations of a case run side by side under the same noise.

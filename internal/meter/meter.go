@@ -10,20 +10,24 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/spindle/spindle/internal/clock"
+	"github.com/spindle/spindle/internal/cpu"
 )
 
 // Meter is where front ends report to.
 type Meter struct {
-	Inline, Shared, Steals, TakeBacks, Parks, Wakes *xsync.Counter
+	Steals, TakeBacks, Parks, Wakes *xsync.Counter
 
 	// Recording is nil unless a timeline is being taken.
 	Recording atomic.Pointer[Recording]
+
+	_     cpu.Pad
+	loops tallies
 }
 
 // New returns a meter with all counts at zero.
 func New() *Meter {
 	m := new(Meter)
-	for _, c := range []**xsync.Counter{&m.Inline, &m.Shared, &m.Steals, &m.TakeBacks, &m.Parks, &m.Wakes} {
+	for _, c := range []**xsync.Counter{&m.Steals, &m.TakeBacks, &m.Parks, &m.Wakes} {
 		*c = xsync.NewCounter()
 	}
 	return m

@@ -18,7 +18,7 @@ template <class F>
 void measure(const Args& args, F once) {
   using clock = std::chrono::steady_clock;
   once();
-  for (auto warm = clock::now() + std::chrono::milliseconds(5); clock::now() < warm;) once();
+  for (auto warm = clock::now() + std::chrono::milliseconds(15); clock::now() < warm;) once();
   auto began = clock::now();
   for (long i = 0; i < args.repeats; i++) once();
   printf("%lldns", (long long)std::chrono::nanoseconds(clock::now() - began).count());
