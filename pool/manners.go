@@ -23,7 +23,9 @@ const (
 	// othersTake is the least that a goroutine which does I/O adds to a yield. After
 	// such a yield the next, with a poll, comes hurry times sooner.
 	othersTake = 3 * time.Microsecond
-	hurry      = 8
+	// othersAtMost is where that ends and computing, such as collecting garbage, begins.
+	othersAtMost = 20 * time.Microsecond
+	hurry        = 8
 
 	// auditEvery is how often a worker asks whether it has had its CPU, for 1 µs.
 	auditEvery = 2 * time.Millisecond
@@ -64,11 +66,11 @@ func (c Crew) Pace(p *Pacer) {
 }
 
 // yielded sets the next yield, after one that began at the given time. It reports
-// whether that one took long enough for another goroutine to have run.
+// whether that one took as long as another goroutine's I/O would.
 func (p *Pacer) yielded(began time.Duration) (othersRan bool) {
 	now := clock.Now()
 	took := now - began
-	othersRan = took > 2*p.cost+othersTake
+	othersRan = took > 2*p.cost+othersTake && took < 2*p.cost+othersAtMost
 	p.cost += (min(took, 2*p.cost+othersTake, maxYieldGap/yieldShare) - p.cost) / 8
 	p.due = now + max(yieldEvery, yieldShare*p.cost)
 	return othersRan
