@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -83,8 +84,8 @@ func (g *grid) line(r Range, length int, s *settings) (units int) {
 	return g.z.count
 }
 
-// volume returns the lengths of the ranges and their product.
-func volume(ranges *[maxDims]Range) (lengths [maxDims]int, cells int) {
+// volume returns the lengths of the ranges and their product. The last dims are the user's.
+func volume(ranges *[maxDims]Range, dims uint8) (lengths [maxDims]int, cells int) {
 	for i := range ranges {
 		lengths[i] = ranges[i].Len()
 	}
@@ -94,7 +95,7 @@ func volume(ranges *[maxDims]Range) (lengths [maxDims]int, cells int) {
 	over, plane := bits.Mul(uint(lengths[1]), uint(lengths[2]))
 	overAgain, all := bits.Mul(uint(lengths[0]), plane)
 	if over|overAgain != 0 || all > math.MaxInt {
-		panic(fmt.Sprintf("parallel: the ranges have %d×%d×%d cells, more than an int can count", lengths[0], lengths[1], lengths[2]))
+		panic(fmt.Sprintf("parallel: the ranges' lengths %v multiply to more than an int can count", slices.Clone(lengths[maxDims-dims:])))
 	}
 	return lengths, int(all)
 }

@@ -99,7 +99,7 @@ func runSpace(ranges *[maxDims]Range, dims uint8, k kernel, code uintptr, opts [
 	if s.tiled && dims == 2 {
 		s.tile = [maxDims]int{1, s.tile[0], s.tile[1]}
 	}
-	if lengths, cells := volume(ranges); cells > 0 {
+	if lengths, cells := volume(ranges, dims); cells > 0 {
 		l.run(k, code, l.space(ranges, lengths, s), cells)
 	}
 	l.free()

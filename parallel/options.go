@@ -111,6 +111,9 @@ func (s *settings) apply(opts []Option, dims uint8) {
 		case nameOption:
 			s.name = o.name
 		case tileOption:
+			if dims == 0 {
+				panic("parallel: reductions and scans take no Tile")
+			}
 			if o.dims != dims {
 				panic(fmt.Sprintf("parallel: Tile has %d sizes, but this call takes %d", o.dims, dims))
 			}

@@ -148,5 +148,6 @@ func TestScratchWhenNestedAndConcurrent(t *testing.T) {
 	lease := scratch.Lease()
 	assert.Empty(t, slices.Collect(lease.All()))
 	lease.Release()
+	testkit.Misuse(t, "was released", func() { lease.Get(0) })
 	testkit.Misuse(t, "released twice", lease.Release)
 }

@@ -18,8 +18,8 @@ const (
 
 // Scan sets dst[i] to the combination of src[0] through src[i]. dst may be src,
 // but must not overlap it otherwise. As with [Reduce], the bits do not depend on
-// the workers. It combines each element twice, once for its block's total. For a
-// costly operator on a short slice, ask for smaller blocks with [Grain].
+// the workers. From 8,192 elements it is shared, and then combines each twice,
+// once for its block's total. To share a shorter slice, ask for smaller blocks with [Grain].
 func Scan[T any](dst, src []T, op reduce.Op[T], opts ...Option) { scan(dst, src, op, true, opts) }
 
 // ScanExclusive is [Scan] without src[i] itself: dst[0] is the identity.
@@ -34,7 +34,7 @@ func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	defer l.free()
 	n := len(src)
 	if s.grain == 0 && n < scanBlocks*scanGrain || n/2 < s.grain {
-		reduce.Scan(op, dst, src, op.Identity(), inclusive)
+		reduce.Scan(dst, src, op, op.Identity(), inclusive)
 		return
 	}
 	k, home := borrow[scanKernel[T]]()
@@ -43,7 +43,7 @@ func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	l.cutBlocks(N(n), n, s)
 	code := reflect.ValueOf(reflect.TypeOf(op)).Pointer()
 	totals := k.parts.compute(l, k, code)
-	reduce.Scan(op, totals, totals, op.Identity(), false)
+	reduce.Scan(totals, totals, op, op.Identity(), false)
 	k.carrying = true
 	l.runBlocks(k, code+1)
 	k.dst, k.src, k.op = nil, nil, nil
@@ -71,7 +71,7 @@ type scanKernel[T any] struct {
 func (k *scanKernel[T]) run(l *loop, _, lo, hi int) {
 	for i := lo; i < hi; i++ {
 		if from, to := l.z.bounds(i, i+1); k.carrying {
-			reduce.Scan(k.op, k.dst[from:to], k.src[from:to], k.parts[i], k.inclusive)
+			reduce.Scan(k.dst[from:to], k.src[from:to], k.op, k.parts[i], k.inclusive)
 		} else {
 			k.parts[i] = reduce.Fold(k.op, k.src[from:to])
 		}

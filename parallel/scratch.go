@@ -86,6 +86,9 @@ func (l *Lease[T]) Get(worker int) *T {
 	}
 	c := *place
 	if c.term != l.term {
+		if l.term&1 == 0 {
+			panic("parallel: Get on a Lease that was released")
+		}
 		if c.term = l.term; l.owner.Prepare != nil {
 			l.owner.Prepare(&c.value)
 		}

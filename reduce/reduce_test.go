@@ -102,8 +102,8 @@ func TestScanOfSumsMatchesTheGeneralLoop(t *testing.T) {
 		for _, inclusive := range []bool{false, true} {
 			got := rand.New(rand.NewPCG(3, 4)).Perm(n)
 			want := slices.Clone(got)
-			Scan(Sum[int](), got, got, 10, inclusive)
-			Scan(add, want, want, 10, inclusive)
+			Scan(got, got, Sum[int](), 10, inclusive)
+			Scan(want, want, add, 10, inclusive)
 			assert.Equal(t, want, got)
 		}
 	}

@@ -23,7 +23,7 @@ func Fold[T any](op Op[T], xs []T) T {
 
 // Scan sets dst[i] to carry combined with src[:i], and with src[i] too if
 // inclusive. dst may be src.
-func Scan[T any](op Op[T], dst, src []T, carry T, inclusive bool) {
+func Scan[T any](dst, src []T, op Op[T], carry T, inclusive bool) {
 	mustMatch("dst", len(dst), "src", len(src))
 	if fast, ok := op.(bulk[T]); ok {
 		fast.ScanAll(dst, src, carry, inclusive)

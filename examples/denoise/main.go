@@ -65,7 +65,7 @@ const (
 )
 
 func run(in, out string) error {
-	if err := demo.KeepsInput(in, out); err != nil {
+	if err := demo.CheckOutput(in, out); err != nil {
 		return err
 	}
 	noisy := generate()

@@ -43,7 +43,7 @@ func (c config) matrix() (*matrix, error) {
 	if c.budget < 0 {
 		return nil, fmt.Errorf("-budget is %d; it must not be negative", c.budget)
 	}
-	if err := cmp.Or(demo.InRange("grid", c.grid, 1, 2000), demo.KeepsInput(c.path, c.dot)); err != nil {
+	if err := cmp.Or(demo.InRange("grid", c.grid, 1, 2000), demo.CheckOutput(c.path, c.dot)); err != nil {
 		return nil, err
 	}
 	if c.path == "" {

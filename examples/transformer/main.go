@@ -39,7 +39,7 @@ func main() {
 }
 
 func run(dim, tokens int, timelinePath string) error {
-	if err := cmp.Or(demo.InRange("dim", dim, 16, 4096), demo.InRange("tokens", tokens, 1, llama.Positions-len(prompt))); err != nil {
+	if err := cmp.Or(demo.InRange("dim", dim, 16, 4096), demo.InRange("tokens", tokens, 1, llama.Positions-len(prompt)), demo.CheckOutput("", timelinePath)); err != nil {
 		return err
 	}
 	if dim%(2*llama.Heads) != 0 {

@@ -51,6 +51,9 @@ type Outcome interface {
 // WaitFor makes later work on the stream wait for o, and fail if o does. It does
 // not block, and the waiting stream holds no worker.
 func (s *Stream) WaitFor(o Outcome) error {
+	if o == nil || o == Outcome(Event{}) {
+		return errors.New("stream: WaitFor was given nil, or an event that was not recorded")
+	}
 	g := &gate{outcome: o}
 	err := s.events.Go(func(*task.Task) error {
 		if g.state.Swap(open) == stalled {

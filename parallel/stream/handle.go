@@ -2,17 +2,14 @@ package stream
 
 import (
 	"context"
-	"errors"
 
 	"go.uber.org/atomic"
 
 	"github.com/spindle/spindle/internal/cpu"
 	"github.com/spindle/spindle/internal/relaxed"
+	"github.com/spindle/spindle/parallel/task"
 	"github.com/spindle/spindle/pool"
 )
-
-// ErrSelfWait refuses a wait, from a host function, for its own stream.
-var ErrSelfWait = errors.New("stream: work on a stream cannot wait for itself or for what follows it")
 
 // State is how far a launch has got.
 type State int
@@ -123,7 +120,7 @@ func (h Handle) await(ctx context.Context) error {
 	}
 	s := h.stream
 	if w := pool.Current(); w != nil && w.Job() == pool.Job(&s.runner) {
-		return ErrSelfWait
+		return task.ErrSelfWait
 	}
 	s.progress.waiters.Inc()
 	defer s.progress.waiters.Dec()

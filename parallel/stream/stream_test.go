@@ -157,6 +157,7 @@ func TestBadLaunchesAreRefusedByName(t *testing.T) {
 	}
 	_, err := s.Launch(stream.Config{}, nil)
 	require.ErrorContains(t, err, "kernel is nil")
+	require.ErrorContains(t, s.WaitFor(stream.Event{}), "not recorded")
 	p.Close()
 	_, err = s.Launch(stream.Config{}, kernel)
 	require.ErrorIs(t, err, task.ErrClosed)
@@ -232,7 +233,7 @@ func TestLoopsInTasksInStreamsOnOneWorker(t *testing.T) {
 		}
 		s := stream.New(stream.On(p))
 		launch(s, 1, func(*stream.Block) {
-			assert.ErrorIs(t, s.Synchronize(t.Context()), stream.ErrSelfWait)
+			assert.ErrorIs(t, s.Synchronize(t.Context()), task.ErrSelfWait)
 			g := task.NewGroup(t.Context(), task.On(p))
 			assert.NoError(t, g.Go(func(*task.Task) error {
 				parallel.Do(2, func(int, int) { descend(depth - 1) }, parallel.On(p))

@@ -17,8 +17,8 @@ var (
 	ErrClosed = errors.New("task: closed")
 	// ErrRunning refuses to run a graph that is running already.
 	ErrRunning = errors.New("task: the graph is running already")
-	// ErrSelfWait refuses a wait that could end only after the waiting task has.
-	ErrSelfWait = errors.New("task: a task cannot wait for itself or for its whole group")
+	// ErrSelfWait refuses a wait that could end only after the waiting task, or host function, has.
+	ErrSelfWait = errors.New("task: work cannot wait for itself, or for its whole group or stream")
 )
 
 // failure is one error, shared by the task that made it and those that it stopped.

@@ -32,7 +32,8 @@ func WhenAll(g *Group, deps ...Dependency) *Future[struct{}] {
 
 // NewPromise returns a future for something that is not a task, and the function
 // that ends it. Only the first call of resolve counts. The future fails if the
-// group's context is cancelled before that.
+// group's context is cancelled before that. [Group.Wait] waits for the promise's
+// dependents, not for the promise.
 func NewPromise[T any](g *Group) (future *Future[T], resolve func(T, error)) {
 	f := newFuture[T](g)
 	if g.record != nil {

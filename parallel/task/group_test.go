@@ -221,6 +221,13 @@ func TestFailureReachesEveryWaiter(t *testing.T) {
 	}
 }
 
+func TestANamedTaskIsNamedInItsError(t *testing.T) {
+	g := group(t, 1)
+	require.NoError(t, g.Go(func(*task.Task) error { return errBoom }, task.Name("load")))
+	require.EqualError(t, g.Wait(t.Context()), "task load: boom")
+	require.ErrorIs(t, g.Wait(t.Context()), errBoom)
+}
+
 func TestAPanicIsNotLost(t *testing.T) {
 	logged, g := testkit.CaptureLog(t), group(t, 1)
 	failed := task.Spawn(g, func(*task.Task) (int, error) { return 0, errBoom })
@@ -347,8 +354,8 @@ func TestMisuse(t *testing.T) {
 	for want, fn := range map[string]func(){
 		"fn is nil":           func() { _ = g.Go(nil) },
 		"dependency 1 is nil": func() { _ = g.Go(nothing, task.After(pending, (*task.Future[int])(nil))) },
-		"does not belong":     func() { _ = g.Go(nothing, task.After(node)) },
-		"follow nodes":        func() { graph.Add(nothing, task.After(pending)) },
+		"is a node":           func() { _ = g.Go(nothing, task.After(node)) },
+		"is a future":         func() { graph.Add(nothing, task.After(pending)) },
 		"another graph":       func() { task.NewGraph().Edge(node, node) },
 		"Memory is -1":        func() { task.Memory(-1, 0) },
 		"only a task in a":    func() { _ = g.Go(nothing, task.Memory(1, 1)) },

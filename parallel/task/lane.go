@@ -1,6 +1,7 @@
 package task
 
 import (
+	"fmt"
 	"runtime"
 
 	"github.com/spindle/spindle/internal/clock"
@@ -178,6 +179,9 @@ func (l *lane) endSpan() {
 func (l *lane) finish(t *Task, err error) (next *Task) {
 	g, status := l.group, done
 	if err != nil {
+		if name := t.name(); name != "" {
+			err = fmt.Errorf("task %s: %w", name, err)
+		}
 		t.failure.Store(g.failures.add(err))
 	}
 	f := t.failure.Load()

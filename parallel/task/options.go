@@ -115,7 +115,7 @@ func combine(settings []Setting, forGraph bool) (all Setting) {
 		all.recorded = all.recorded || s.recorded
 	}
 	if all.budget != 0 && !forGraph {
-		panic(fmt.Sprintf("task: Budget is %d, but only a Graph can have one", all.budget))
+		panic("task: only a Graph can have a Budget")
 	}
 	if all.pool == nil {
 		all.pool = pool.Default()
@@ -140,7 +140,7 @@ func (t *Task) describe(opts []Option) (namesData bool) {
 			t.details().name = o.name
 		case memoryOption:
 			if t.group.graph == nil {
-				panic(fmt.Sprintf("task: Memory is %d and %d, but only a task in a Graph can declare it", o.working, o.result))
+				panic("task: only a task in a Graph can declare Memory")
 			}
 			t.details().working, t.details().result = o.working, o.result
 		}
@@ -156,8 +156,10 @@ func (t *Task) mustSuit(deps []Dependency, graph *Graph) {
 			panic(fmt.Sprintf("task: dependency %d is nil", i))
 		case dep.task() == t:
 			panic(fmt.Sprintf("task: dependency %d is the task itself", i))
+		case dep.task().group.graph == nil && graph != nil:
+			panic(fmt.Sprintf("task: dependency %d is a future, but a node can follow only nodes; use Respawn", i))
 		case dep.task().group.graph != graph:
-			panic(fmt.Sprintf("task: dependency %d does not belong here: nodes follow nodes of their graph, and other tasks follow futures", i))
+			panic(fmt.Sprintf("task: dependency %d is a node, which only nodes of its own graph can follow", i))
 		}
 	}
 }

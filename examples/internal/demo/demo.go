@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
@@ -34,8 +35,11 @@ func InRange(name string, value, lowest, highest int) error {
 	return nil
 }
 
-// KeepsInput refuses an output path that is the input file.
-func KeepsInput(in, out string) error {
+// CheckOutput refuses, before the work, a path that has no directory or is the input file.
+func CheckOutput(in, out string) error {
+	if _, err := os.Stat(filepath.Dir(out)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", out, err)
+	}
 	source, errIn := os.Stat(in)
 	target, errOut := os.Stat(out)
 	if errIn == nil && errOut == nil && os.SameFile(source, target) {
