@@ -62,6 +62,15 @@ func plotByWorkers(byWorkers map[int]*results, path string) error {
 	return save(p, curves, path)
 }
 
+// quarters labels the speed-ups in steps that suit any number of cores.
+func quarters(top float64) (ticks plot.ConstantTicks) {
+	step := math.Exp2(math.Floor(math.Log2(top))) / 4
+	for y := 0.0; y <= top; y += step {
+		ticks = append(ticks, plot.Tick{Value: y, Label: fmt.Sprint(y)})
+	}
+	return ticks
+}
+
 func save(p *plot.Plot, curves []curve, path string) error {
 	p.Y.Label.Text = "speed-up over serial"
 	p.Add(plotter.NewGrid())
@@ -80,6 +89,7 @@ func save(p *plot.Plot, curves []curve, path string) error {
 		p.Add(line, points)
 		p.Legend.Add(c.name, line, points)
 	}
-	p.Y.Min = 0
+	p.Y.Min, p.Y.Max = 0, 1.05*p.Y.Max
+	p.Y.Tick.Marker = quarters(p.Y.Max)
 	return p.Save(7*vg.Inch, 4*vg.Inch, path)
 }
