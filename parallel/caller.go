@@ -84,6 +84,9 @@ func (c *caller) runAlone(site *history.Site, total float32) (done int) {
 	if c.busy = clock.Now() - began; c.busy <= minShared || float32(c.busy)*float32(c.units) <= 2*total*float32(done) {
 		c.kernel.run(c.loop, 0, done, c.units)
 		done, c.busy = c.units, clock.Now()-began
+		if !tiny {
+			site.RanAlone(c.busy)
+		}
 	}
 	site.Regret(c.busy)
 	return done
@@ -134,7 +137,12 @@ func (c *caller) runShared(site *history.Site, done int, cost float32) {
 func (c *caller) review(site *history.Site, began time.Duration) {
 	now, serial := clock.Now(), timeOf(c.units, c.measured)
 	// Moving a unit makes up for a wait only if the wait is longer than the unit.
-	late := c.outcome == waited && now-c.endedAt > timeOf(1, c.measured)
+	late := now - c.endedAt
+	if c.outcome != waited || late <= timeOf(1, c.measured) {
+		late = 0
+	}
+	// The caller's own units understate the whole if the cost rises along the range.
+	serial = max(serial, min(site.Alone(), 2*serial))
 	// Sharing slows the bodies too, by the lines that cross, so a narrow win is a loss.
 	if !site.Review(c.elapsed, late, now-began > serial-serial/8) {
 		c.solitude.unprofitable(serial)

@@ -20,6 +20,7 @@ const (
 type balance struct {
 	lead    atomic.Int32
 	strikes atomic.Int32
+	alone   atomic.Int32 // Nanoseconds of the last call that ran without help.
 }
 
 func (b *balance) restart() {
@@ -31,14 +32,24 @@ func (b *balance) restart() {
 // so that they end together. It covers the hand-off, and any lasting unevenness.
 func (b *balance) Lead() time.Duration { return time.Duration(b.lead.Load()) }
 
-// Review notes one shared call: how long the caller's own part took, whether it
+// Alone is how long the loop last took without help, or 0.
+func (b *balance) Alone() time.Duration { return time.Duration(b.alone.Load()) }
+
+// RanAlone notes that time.
+func (b *balance) RanAlone(took time.Duration) {
+	if old := b.Alone(); took < old-old/8 || took > old+old/4 {
+		b.alone.Store(int32(min(took, time.Second)))
+	}
+}
+
+// Review notes one shared call: how long the caller's own part took, how long it
 // then had to wait, and whether the whole was slower than running alone. It
 // reports false once that has become the rule.
-func (b *balance) Review(own time.Duration, waited, lost bool) (worthSharing bool) {
+func (b *balance) Review(own, waited time.Duration, lost bool) (worthSharing bool) {
 	// Waiting costs a second cache miss, so it is better to be late than early.
 	step := -own / leadSteps
-	if waited {
-		step *= -2
+	if waited > 0 {
+		step = max(-2*step, min(waited/8, own/4))
 	}
 	b.lead.Store(int32(min(max(b.Lead()+step, -2*own), 2*own)))
 

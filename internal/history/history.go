@@ -72,6 +72,7 @@ func (s *Site) reset() *Site {
 	s.cost.Store(0)
 	s.wary.Store(0)
 	s.spiked.Store(false)
+	s.alone.Store(0)
 	s.restart()
 	return s
 }
