@@ -25,6 +25,7 @@ func compareNative(b *testing.B, name string, drivers []*native.Driver, workload
 			if err := d.Build(); err != nil {
 				b.Skip(err)
 			}
+			defer noteDistance(b)()
 			b.ResetTimer()
 			took, err := d.Run(workload, size, width(), b.N)
 			if err != nil {
@@ -37,32 +38,54 @@ func compareNative(b *testing.B, name string, drivers []*native.Driver, workload
 
 func BenchmarkLoop(b *testing.B) {
 	for _, d := range []time.Duration{40 * ns, 300 * ns, us, 2 * us, 5 * us, 15 * us, 50 * us, 500 * us, 5 * ms} {
-		compare(b, size(d), allImpls, backToBack(d))
+		for _, im := range allImpls {
+			b.Run(size(d)+"/impl="+im.name, func(b *testing.B) {
+				defer noteDistance(b)()
+				backToBack(d)(b, im.start(b))
+			})
+		}
 		compareNative(b, size(d), native.Loops, "loop", elements(d))
 	}
 }
 
-// BenchmarkPingPong is the limit: one cache line to another core and back.
-func BenchmarkPingPong(b *testing.B) {
-	b.Run("line=1/impl=limit", func(b *testing.B) {
-		if min(width(), runtime.NumCPU()) < 2 {
-			b.Skip("needs two cores")
-		}
-		var line struct {
-			_    [128]byte
-			turn atomic.Int32
-			_    [128]byte
-		}
-		play := func(mine int32, rounds int) {
-			for range rounds {
-				for line.turn.Load() != mine { //nolint:revive // Spinning is what is measured.
-				}
-				line.turn.Store(1 - mine)
+// pingPong returns the nanoseconds that a cache line takes to another core and
+// back, as the median of several bursts, or 0 if there is no other core.
+func pingPong(bursts int) float64 {
+	if min(width(), runtime.NumCPU()) < 2 {
+		return 0
+	}
+	const rounds = 100
+	var line struct {
+		_    [128]byte
+		turn atomic.Int32
+		_    [128]byte
+	}
+	play := func(mine int32, rounds int) {
+		for range rounds {
+			for line.turn.Load() != mine { //nolint:revive // Spinning is what is measured.
 			}
+			line.turn.Store(1 - mine)
 		}
-		go play(1, b.N)
-		play(0, b.N)
-	})
+	}
+	go play(1, bursts*rounds)
+	times := make([]time.Duration, bursts)
+	for i := range times {
+		began := time.Now()
+		play(0, rounds)
+		times[i] = time.Since(began)
+	}
+	return quantile(times, 0.5) / rounds
+}
+
+// BenchmarkPingPong is the limit to any hand-off.
+func BenchmarkPingPong(b *testing.B) {
+	b.Run("line=1/impl=limit", func(b *testing.B) { b.ReportMetric(pingPong(b.N), "ns/op") })
+}
+
+// noteDistance reports how far apart the cores are, which a hypervisor may change at any time.
+func noteDistance(b *testing.B) func() {
+	line := pingPong(50)
+	return func() { b.ReportMetric(line, "line-ns") }
 }
 
 func BenchmarkShape(b *testing.B) {

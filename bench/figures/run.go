@@ -84,13 +84,20 @@ func (r *runner) measure(pattern string, procs int) (*results, error) {
 			if loaded.MatchString(name) {
 				each *= 10
 			}
-			out, err := output(procs, r.binary(), "-test.run=^$", "-test.bench=^"+name+"$/"+rest, "-test.benchtime="+each.String())
-			if err != nil {
-				return nil, err
+			passes := 1
+			if name == "BenchmarkLoop" {
+				passes = 4 // Its samples may be parted into two tables.
 			}
-			all.read(out)
+			for range passes {
+				out, err := output(procs, r.binary(), "-test.run=^$", "-test.bench=^"+name+"$/"+rest, "-test.benchtime="+each.String())
+				if err != nil {
+					return nil, err
+				}
+				all.read(out)
+			}
 		}
 	}
+	all.partLoops()
 	fmt.Fprintln(os.Stderr)
 	return all, nil
 }
@@ -105,11 +112,14 @@ func (r *results) read(output []byte) {
 		}
 		name := nameParts.FindStringSubmatch(result.Name.String())
 		r.cpu = strings.TrimSpace(result.GetConfig("cpu"))
+		line, _ := result.Value("line-sec") // The reader converts to seconds.
 		for _, v := range result.Values {
-			switch v.OrigUnit {
-			case "ns/op":
+			switch {
+			case v.OrigUnit == "ns/op" && name[1] == "Loop":
+				r.addLoop(name[2], name[3], v.OrigValue, line)
+			case v.OrigUnit == "ns/op":
 				r.table(name[1]).add(name[2], name[3], v.OrigValue)
-			case "p99-ns":
+			case v.OrigUnit == "p99-ns":
 				r.table(name[1]+", 99th percentile").add(name[2], name[3], v.OrigValue)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 type results struct {
 	cpu    string
 	tables []*table
+	loops  []loopSample
 }
 
 // table is one benchmark: a time in nanoseconds for each case, implementation and round.
@@ -30,13 +31,18 @@ func (r *results) table(name string) *table {
 	return r.tables[len(r.tables)-1]
 }
 
-func (t *table) add(c, impl string, time float64) {
+// reserve gives a case and an implementation their places, in order of first mention.
+func (t *table) reserve(c, impl string) {
 	if !slices.Contains(t.cases, c) {
 		t.cases = append(t.cases, c)
 	}
 	if !slices.Contains(t.impls, impl) {
 		t.impls = append(t.impls, impl)
 	}
+}
+
+func (t *table) add(c, impl string, time float64) {
+	t.reserve(c, impl)
 	t.times[[2]string{c, impl}] = append(t.times[[2]string{c, impl}], time)
 }
 
@@ -75,9 +81,9 @@ func (r *results) writeTables(w io.Writer, cores int) {
 			}
 			return fmt.Sprintf("%s %.2f×", time, t.speedUp(c, impl))
 		})
-		if t.name == "Loop" {
+		if strings.HasPrefix(t.name, "Loop") {
 			short := slices.DeleteFunc(slices.Clone(t.cases), func(c string) bool { return micros(c) < 1 || micros(c) > 5 })
-			t.write(w, "Loop, time above a perfect split", short, func(c, impl string) string {
+			t.write(w, t.name+", time above a perfect split", short, func(c, impl string) string {
 				if strings.HasPrefix(impl, "serial") {
 					return ""
 				}
