@@ -148,7 +148,7 @@ func (s *share) hands(units int, work time.Duration) int {
 	}
 	width := s.loop.width - id
 	running := int(min(work/minShare, time.Duration(s.loop.crew.Cores()-id)))
-	if work == unbounded && s.id == 0 && s.loop.caller.wary && !(race.Enabled && race.Expose) {
+	if work == unbounded && s.id == 0 && s.loop.caller.wary && !race.Expose {
 		work = 0 // A doubt is no reason to wake more workers than can run.
 	}
 	return max(min(max(running, int(min(work/minCrowdedShare, pool.MaxWorkers))), width, units), 1)

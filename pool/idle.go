@@ -77,11 +77,12 @@ func (w *Worker) awaitFill() uint64 {
 			s.release(w.loan)
 			w.loan = 0
 		}
-		if w.awaitsMove(now) {
+		switch {
+		case w.awaitsMove(now):
 			w.idler.since = clock.Now()
-		} else if !tired {
+		case !tired:
 			w.pace(now)
-		} else if !w.park(now) {
+		case !w.park(now):
 			return 0
 		}
 	}
