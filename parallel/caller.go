@@ -95,8 +95,8 @@ func (c *caller) runAlone(site *history.Site, total float32) (done int) {
 // runShared runs the units from done on, with whatever help there is.
 func (c *caller) runShared(site *history.Site, done int, cost float32) {
 	var began time.Duration
-	// At random, so that no sequence of loops keeps one of them from review.
 	foreseen := done == 0
+	// At random, so that no sequence of loops keeps one of them from review.
 	reviewing := foreseen && rand.Uint32()%reviewEvery == 0
 	if reviewing {
 		began = clock.Now()

@@ -53,8 +53,8 @@ func (s *solitude) unprofitable(serial time.Duration) {
 	s.below, s.until = float32(min(serial+serial/4, maxSolitary)), clock.Now()+unprofitableFor
 }
 
-// backlog returns, once, the work that has not been reported.
-func (s *solitude) backlog() (skipped time.Duration) {
+// unreported returns, once, the work that ran without asking.
+func (s *solitude) unreported() (skipped time.Duration) {
 	skipped, s.skipped = s.skipped, 0
 	return skipped
 }

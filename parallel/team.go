@@ -172,7 +172,7 @@ func (s *share) worth(work time.Duration, cost float32) time.Duration {
 	}
 	fresh := max(s.elapsed+work-s.reported, 0)
 	s.reported += fresh
-	return fresh + s.loop.caller.solitude.backlog()
+	return fresh + s.loop.caller.solitude.unreported()
 }
 
 // subtree is how many ids below end belong to the helper at a level.

@@ -18,7 +18,7 @@ const (
 	// locked thread, but never makes it rarer than maxYieldGap.
 	yieldShare  = 40
 	maxYieldGap = time.Millisecond
-	// pollEvery is the least time between two polls of the network, of 2 µs each.
+	// pollEvery is the usual least time between two polls of the network, of 2 µs each.
 	pollEvery = 150 * time.Microsecond
 	// othersTake is the least that a goroutine which does I/O adds to a yield. After
 	// such a yield the next, with a poll, comes hurry times sooner.
