@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/spindle/spindle/internal/cpu"
 	"github.com/spindle/spindle/internal/cpulist"
+	"github.com/spindle/spindle/internal/host"
 )
 
 const thisThread = 0
@@ -58,7 +58,7 @@ func bind(id int) (restore func() error, err error) {
 func onMainThread() bool { return unix.Gettid() == os.Getpid() }
 
 func current() int {
-	if word, ok := cpu.ID(); ok {
+	if word, ok := host.CPUWord(); ok {
 		return int(word & 0xfff) // Linux keeps the node in the bits above.
 	}
 	var id uint32

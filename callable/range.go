@@ -30,6 +30,23 @@ func (r Range) All() iter.Seq[int] {
 	}
 }
 
+// Slice returns the range of r's indices from the lo-th up to but excluding the
+// hi-th, counting from 0. It requires 0 ≤ lo < hi ≤ r.Len().
+func (r Range) Slice(lo, hi int) Range {
+	if r.Inc == 1 {
+		return Range{r.Start + lo, r.Start + hi, 1}
+	}
+	return r.strided(lo, hi)
+}
+
+func (r Range) strided(lo, hi int) Range {
+	if uint(hi) < r.count() { // One step past the last index may overflow.
+		r.Stop = r.Start + hi*r.Inc
+	}
+	r.Start += lo * r.Inc
+	return r
+}
+
 func (r Range) count() uint {
 	span, step := uint(r.Stop-r.Start), uint(r.Inc)
 	switch {

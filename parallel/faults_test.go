@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/race"
+	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/testkit"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
@@ -166,7 +166,7 @@ func TestALongLoopPicksUpWorkersThatComeFree(t *testing.T) {
 				held[i].Release()
 			}
 		}
-		if !all() {
+		for i := 0; i < x.Len() && !all(); i++ {
 			time.Sleep(time.Millisecond)
 		}
 	}, parallel.On(p), fresh())
@@ -211,7 +211,7 @@ func TestSynctestBubbles(t *testing.T) {
 }
 
 func TestRaceInATinyLoopIsFound(t *testing.T) {
-	if !race.Enabled {
+	if !host.Race {
 		t.Skip("runs with -race, where the detector is known to work")
 	}
 	for _, kind := range []string{"total", "neighbour", "none"} {

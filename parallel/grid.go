@@ -1,11 +1,6 @@
 package parallel
 
-import (
-	"fmt"
-	"math"
-	"math/bits"
-	"slices"
-)
+import "github.com/spindle/spindle/callable"
 
 const (
 	maxDims = 3
@@ -14,149 +9,105 @@ const (
 	rowsPerWorker = 16
 )
 
-// axis is a range cut into count chunks of step iterations. The last chunk ends
-// at length, so it may be shorter or longer.
-type axis struct {
-	Range
-	length, step, count int
-}
-
-// set compares field by field: copying a whole axis about stalls for 10 ns.
-func (a *axis) set(r Range, length, step, count int) {
-	if a.Range != r || a.step != step || a.count != count {
-		*a = axis{r, length, step, count}
-	}
-}
+// axis is length iterations in count chunks of step each. The last chunk ends at
+// length, so it may be shorter or longer.
+type axis struct{ length, step, count int }
 
 // cutAtLeast makes chunks of at least size iterations, aligned as asked.
-func (a *axis) cutAtLeast(r Range, length, size, align int) {
-	step, count := 1, length
-	if size > 1 || align > 1 {
-		step, count = length, 1
-		if aligned := ceilDiv(max(size, 1), align); aligned <= (length-1)/align {
-			step = aligned * align
-			if count = length / step; length-count*step >= max(size, 1) {
-				count++
-			}
-		}
+func cutAtLeast(length, size, align int) axis {
+	if size <= 1 && align == 1 {
+		return axis{length, 1, length}
 	}
-	a.set(r, length, step, count)
+	aligned := ceilDiv(max(size, 1), align)
+	if aligned > (length-1)/align {
+		return axis{length, length, 1}
+	}
+	a := axis{length, aligned * align, length / (aligned * align)}
+	if length-a.count*a.step >= max(size, 1) {
+		a.count++
+	}
+	return a
 }
 
 // cutExactly makes chunks of size iterations, of which the last may have fewer.
-func (a *axis) cutExactly(r Range, length, size int) { a.set(r, length, size, ceilDiv(length, size)) }
+func cutExactly(length, size int) axis { return axis{length, size, ceilDiv(length, size)} }
 
 func ceilDiv(a, b int) int { return (a-1)/b + 1 }
 
-// bounds returns the iterations, counted from 0, of the chunks from lo to hi.
-func (a *axis) bounds(lo, hi int) (from, to int) {
-	if hi == a.count {
-		return lo * a.step, a.length
+// start is the first iteration of a chunk, or the end of the last.
+func (a *axis) start(chunk int) int {
+	if chunk == a.count {
+		return a.length
 	}
-	return lo * a.step, hi * a.step
+	return chunk * a.step
 }
 
-// piece returns the indices of the chunks from lo to hi.
-func (a *axis) piece(lo, hi int) Range {
-	stop := a.Stop // One step past the last index may overflow.
-	if hi < a.count {
-		stop = a.Start + hi*a.step*a.Inc
-	}
-	return Range{Start: a.Start + lo*a.step*a.Inc, Stop: stop, Inc: a.Inc}
-}
+func (a *axis) slice(r Range, chunk int) Range { return r.Slice(a.start(chunk), a.start(chunk+1)) }
 
-// grid numbers the chunks of up to three axes in row-major order. Those numbers
-// are the units that the splitter hands out. A 1D loop uses z alone.
+// grid groups a loop's units into chunks along up to three axes, and numbers those
+// in row-major order. A loop with fewer axes uses the last ones.
 type grid struct {
-	z     axis
-	tiled bool
-	x, y  axis
+	x, y, z axis
+	tiled   bool
+	loop    runner
 }
 
-// line lays out a non-empty 1D loop.
-func (g *grid) line(r Range, length int, s *settings) (units int) {
-	update(&g.tiled, s.tiled)
+// runner is a callable.Loop whose length is known.
+type runner interface{ Run(worker, lo, hi int) }
+
+// newGrid lays out a non-empty loop of the given shape.
+func newGrid(loop runner, n [maxDims]int, s *settings) grid {
 	if s.tiled {
-		g.z.cutExactly(r, length, s.tile[0])
-	} else {
-		g.z.cutAtLeast(r, length, s.grain, s.align)
+		return grid{cutExactly(n[0], s.tile[0]), cutExactly(n[1], s.tile[1]), cutExactly(n[2], s.tile[2]), true, loop}
 	}
-	return g.z.count
+	rows, planes, cells := 1, 1, s.grain
+	if s.grain > n[2] {
+		rows, planes = ceilDiv(s.grain, n[2]), ceilDiv(s.grain, n[1]*n[2])
+	}
+	z := axis{n[2], n[2], 1}
+	if n[0]*n[1] < rowsPerWorker*min(s.Pool.Width(), s.Width) {
+		z = cutAtLeast(n[2], cells, s.align)
+	}
+	return grid{cutAtLeast(n[0], planes, 1), cutAtLeast(n[1], rows, 1), z, false, loop}
 }
 
-// volume returns the lengths of the ranges and their product. The last dims are the user's.
-func volume(ranges *[maxDims]Range, dims uint8) (lengths [maxDims]int, cells int) {
-	for i := range ranges {
-		lengths[i] = ranges[i].Len()
-	}
-	if min(lengths[0], lengths[1], lengths[2]) == 0 {
-		return lengths, 0
-	}
-	over, plane := bits.Mul(uint(lengths[1]), uint(lengths[2]))
-	overAgain, all := bits.Mul(uint(lengths[0]), plane)
-	if over|overAgain != 0 || all > math.MaxInt {
-		panic(fmt.Sprintf("parallel: the ranges' lengths %v multiply to more than an int can count", slices.Clone(lengths[maxDims-dims:])))
-	}
-	return lengths, int(all)
+func (g *grid) chunks() int { return g.x.count * g.y.count * g.z.count }
+
+func (g *grid) locate(chunk int) (i, j, k int) {
+	row := chunk / g.z.count
+	return row / g.y.count, row % g.y.count, chunk % g.z.count
 }
 
-// space lays out a non-empty 3D loop.
-func (g *grid) space(r *[maxDims]Range, n [maxDims]int, s *settings) (units int) {
-	update(&g.tiled, s.tiled)
-	if s.tiled {
-		g.x.cutExactly(r[0], n[0], s.tile[0])
-		g.y.cutExactly(r[1], n[1], s.tile[1])
-		g.z.cutExactly(r[2], n[2], s.tile[2])
-	} else {
-		rows, planes, cells := 1, 1, s.grain
-		if s.grain > n[2] {
-			rows, planes = ceilDiv(s.grain, n[2]), ceilDiv(s.grain, n[1]*n[2])
+// Run runs some chunks. Unless they are tiles, their cells are contiguous.
+func (g *grid) Run(worker, lo, hi int) {
+	if !g.tiled {
+		g.loop.Run(worker, g.firstCell(lo), g.firstCell(hi))
+		return
+	}
+	for i, j, k := g.locate(lo); lo < hi; lo++ {
+		switch c := g.loop.(type) {
+		case *callable.Loop2D:
+			c.Body(worker, g.y.slice(c.X, j), g.z.slice(c.Y, k))
+		case *callable.Loop3D:
+			c.Body(worker, g.x.slice(c.X, i), g.y.slice(c.Y, j), g.z.slice(c.Z, k))
+		default:
+			c.Run(worker, g.z.start(k), g.z.start(k+1))
 		}
-		if n[0]*n[1] >= rowsPerWorker*s.pool.Size() {
-			cells = n[2]
+		if k++; k == g.z.count {
+			if k, j = 0, j+1; j == g.y.count {
+				j, i = 0, i+1
+			}
 		}
-		g.x.cutAtLeast(r[0], n[0], planes, 1)
-		g.y.cutAtLeast(r[1], n[1], rows, 1)
-		g.z.cutAtLeast(r[2], n[2], cells, s.align)
 	}
-	return g.x.count * g.y.count * g.z.count
 }
 
-// cursor walks a run of units in boxes: at most five, unless each is a tile.
-type cursor struct{ i, j, k, left int }
-
-func (g *grid) cursor(lo, hi int) cursor {
-	row := lo / g.z.count
-	return cursor{row / g.y.count, row % g.y.count, lo % g.z.count, hi - lo}
-}
-
-// next returns the largest box that starts at the cursor, and moves past it.
-func (g *grid) next(c *cursor) (x, y, z Range) {
-	row, plane := g.z.count, g.y.count*g.z.count
-	planes, rows, cells := 1, 1, 1
+func (g *grid) firstCell(chunk int) int {
 	switch {
-	case g.tiled:
-	case c.k > 0 || c.left < row:
-		cells = min(row-c.k, c.left)
-	case c.j > 0 || c.left < plane:
-		rows, cells = min(g.y.count-c.j, c.left/row), row
-	default:
-		planes, rows, cells = c.left/plane, g.y.count, row
+	case g.x.length*g.y.length == 1:
+		return g.z.start(chunk)
+	case g.z.count == 1 && g.x.step*g.y.step == 1:
+		return chunk * g.z.length
 	}
-	x, y, z = g.x.piece(c.i, c.i+planes), g.y.piece(c.j, c.j+rows), g.z.piece(c.k, c.k+cells)
-	c.left -= planes * rows * cells
-	if c.k += cells; c.k == row {
-		if c.k, c.j = 0, c.j+rows; c.j == g.y.count {
-			c.j, c.i = 0, c.i+planes
-		}
-	}
-	return x, y, z
-}
-
-// stride is the units of a 1D loop that go into one call of the body.
-func (g *grid) stride(lo, hi int) int {
-	if g.tiled {
-		return 1
-	}
-	return hi - lo
+	i, j, k := g.locate(chunk)
+	return (g.x.start(i)*g.y.length+j*g.y.step)*g.z.length + k*g.z.step
 }

@@ -1,106 +1,156 @@
 package parallel
 
 import (
+	"reflect"
+	"sync"
+
 	"github.com/spindle/spindle/callable"
-	"github.com/spindle/spindle/internal/history"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
 )
 
-// Range is the indices Start, Start+Inc, … up to but excluding Stop.
+// Range is the indices Start, Start+Inc, … up to but excluding Stop. A negative Inc
+// counts down. Its method Len counts them, All yields them for a range statement,
+// and Slice returns some of them. See [callable.Range].
 type Range = callable.Range
 
 // N returns the range 0, 1, …, n-1, which is empty if n is not positive.
 func N(n int) Range { return Range{Start: 0, Stop: n, Inc: 1} }
 
-// For calls body on pieces [lo, hi) that together cover [0, n).
+// For calls body on pieces [lo, hi) that together cover [0, n), and returns when all
+// have ended. The number of pieces and their bounds vary from call to call. There
+// are at most 64 for each worker id, and two more.
 func For(n int, body func(lo, hi int), opts ...Option) {
 	mustHave(body != nil, "body")
-	runLine(N(n), forKernel(body), history.Code(body), opts)
+	var s settings
+	s.apply(opts, 1)
+	s.runLine(pieces(body), cost.Code(body), n)
 }
 
-type forKernel func(lo, hi int)
+// pieces needs no record, so a helper gets the body in the same cache line as its range.
+type pieces func(lo, hi int)
 
-func (body forKernel) run(l *loop, _, lo, hi int) {
-	for n := l.stride(lo, hi); lo < hi && !l.stopped.Load(); lo += n {
-		body(l.z.bounds(lo, lo+n))
-	}
-}
+func (body pieces) Run(_, lo, hi int) { body(lo, hi) }
 
-// For1D calls body on pieces that together cover x.
+// For1D is [For] for any range. The body also gets a worker id, which is below the
+// pool's size and which no other running body of this call has.
 func For1D(x Range, body func(worker int, x Range), opts ...Option) {
-	mustHave(body != nil, "body")
-	runLine(x, lineKernel(body), history.Code(body), opts)
+	r := records.Get().(*record)
+	r.line = callable.Loop1D{X: x, Body: body}
+	Run(&r.line, opts...)
+	r.line.Body = nil
+	records.Put(r)
 }
 
-type lineKernel func(worker int, x Range)
+// For2D calls body on rectangles that together cover x × y, and that vary from call
+// to call. The last axis, y, is taken to be the inner loop, and is cut only when x is
+// too short to share.
+func For2D(x, y Range, body func(worker int, x, y Range), opts ...Option) {
+	r := records.Get().(*record)
+	r.plane = callable.Loop2D{X: x, Y: y, Body: body}
+	Run(&r.plane, opts...)
+	r.plane.Body = nil
+	records.Put(r)
+}
 
-func (body lineKernel) run(l *loop, worker, lo, hi int) {
-	for n := l.stride(lo, hi); lo < hi && !l.stopped.Load(); lo += n {
-		body(worker, l.z.piece(lo, lo+n))
-	}
+// For3D is [For2D] for boxes that cover x × y × z. The last axis, z, is cut only when
+// x × y is too small to share.
+func For3D(x, y, z Range, body func(worker int, x, y, z Range), opts ...Option) {
+	r := records.Get().(*record)
+	r.space = callable.Loop3D{X: x, Y: y, Z: z, Body: body}
+	Run(&r.space, opts...)
+	r.space.Body = nil
+	records.Put(r)
 }
 
 // Do calls body once for each id from 0 to n-1. The calls need not overlap, so
 // they must not wait for each other.
 func Do(n int, body func(id, n int), opts ...Option) {
-	mustHave(body != nil, "body")
-	runLine(N(n), doKernel(body), history.Code(body), opts)
+	r := records.Get().(*record)
+	r.do = callable.Do{N: n, Body: body}
+	Run(&r.do, opts...)
+	r.do.Body = nil
+	records.Put(r)
 }
 
-type doKernel func(id, n int)
+// record lends a call the memory for its callable.
+type record struct {
+	do    callable.Do
+	line  callable.Loop1D
+	plane callable.Loop2D
+	_     [8]byte
+	space callable.Loop3D
+	_     host.Pad
+}
 
-func (body doKernel) run(l *loop, _, lo, hi int) {
-	for id, end := l.z.bounds(lo, hi); id < end && !l.stopped.Load(); id++ {
-		body(id, l.z.length)
+var records = sync.Pool{New: func() any { return new(record) }}
+
+// Run calls c.Run on pieces that together cover its units, as [For1D] would, and
+// returns when all have ended. It allocates nothing if c is a pointer that is reused.
+//
+// A pointer to one of the ready forms of package callable is run exactly as by the
+// function for that form, so a reduction gets the same Result. For any other type,
+// costs are learnt by type; give values that differ widely in cost a [Name] each.
+func Run(c callable.Loop, opts ...Option) {
+	var s settings
+	switch c := c.(type) {
+	case nil:
+		mustHave(false, "the callable")
+	case *callable.Loop1D:
+		mustHave(c.Body != nil, "body")
+		s.apply(opts, 1)
+		s.runLine(c, cost.Code(c.Body), c.Len())
+	case *callable.Do:
+		mustHave(c.Body != nil, "body")
+		s.apply(opts, 1)
+		s.Kind = cost.Items
+		s.runLine(c, cost.Code(c.Body), c.Len())
+	case *callable.Loop2D:
+		mustHave(c.Body != nil, "body")
+		s.apply(opts, 2)
+		s.runGrid(c, cost.Code(c.Body), c.Len(), [maxDims]int{1, c.X.Len(), c.Y.Len()})
+	case *callable.Loop3D:
+		mustHave(c.Body != nil, "body")
+		s.apply(opts, 3)
+		s.runGrid(c, cost.Code(c.Body), c.Len(), [maxDims]int{c.X.Len(), c.Y.Len(), c.Z.Len()})
+	case *callable.ReduceInt64:
+		c.Result = ReduceInt64(c.X, c.Body, opts...)
+	case *callable.ReduceFloat64:
+		c.Result = ReduceFloat64(c.X, c.Body, opts...)
+	default:
+		s.apply(opts, 1)
+		s.runLine(c, typeCode(reflect.TypeOf(c)), c.Len())
 	}
 }
 
-// For2D calls body on rectangles that together cover x × y. The last axis, y,
-// is taken to be the inner loop, and is cut only when x is too short to share.
-func For2D(x, y Range, body func(worker int, x, y Range), opts ...Option) {
-	mustHave(body != nil, "body")
-	runSpace(&[maxDims]Range{N(1), x, y}, 2, planeKernel(body), history.Code(body), opts)
-}
+// typeCode stands for the code of a type's methods.
+func typeCode(t reflect.Type) uintptr { return reflect.ValueOf(t).Pointer() }
 
-type planeKernel func(worker int, x, y Range)
-
-func (body planeKernel) run(l *loop, worker, lo, hi int) {
-	for c := l.cursor(lo, hi); c.left > 0 && !l.stopped.Load(); {
-		_, x, y := l.next(&c)
-		body(worker, x, y)
+func (s *settings) runLine(loop runner, code uintptr, n int) {
+	if s.grain > 1 || s.align > 1 || s.tiled {
+		s.runGrid(loop, code, n, [maxDims]int{1, 1, n})
+	} else if n > 0 {
+		s.run(loop, code, n, n)
 	}
 }
 
-// For3D calls body on boxes that together cover x × y × z. The last axis, z, is
-// taken to be the inner loop, and is cut only when x × y is too small to share.
-func For3D(x, y, z Range, body func(worker int, x, y, z Range), opts ...Option) {
-	mustHave(body != nil, "body")
-	runSpace(&[maxDims]Range{x, y, z}, 3, spaceKernel(body), history.Code(body), opts)
+var grids = sync.Pool{New: func() any { return new(grid) }}
+
+func (s *settings) runGrid(loop runner, code uintptr, cells int, shape [maxDims]int) {
+	if cells <= 0 {
+		return
+	}
+	if s.tiled {
+		s.Kind = cost.Items
+	}
+	g := grids.Get().(*grid)
+	*g = newGrid(loop, shape, s)
+	s.run(g, code, g.chunks(), cells)
+	g.loop = nil
+	grids.Put(g)
 }
 
-type spaceKernel func(worker int, x, y, z Range)
-
-func (body spaceKernel) run(l *loop, worker, lo, hi int) {
-	for c := l.cursor(lo, hi); c.left > 0 && !l.stopped.Load(); {
-		x, y, z := l.next(&c)
-		body(worker, x, y, z)
-	}
-}
-
-func runLine(x Range, k kernel, code uintptr, opts []Option) {
-	l, s := newLoop(opts, 1)
-	if n := x.Len(); n > 0 {
-		l.run(k, code, l.line(x, n, s), n)
-	}
-	l.free()
-}
-
-func runSpace(ranges *[maxDims]Range, dims uint8, k kernel, code uintptr, opts []Option) {
-	l, s := newLoop(opts, dims)
-	if s.tiled && dims == 2 {
-		s.tile = [maxDims]int{1, s.tile[0], s.tile[1]}
-	}
-	if lengths, cells := volume(ranges, dims); cells > 0 {
-		l.run(k, code, l.space(ranges, lengths, s), cells)
-	}
-	l.free()
+func (s *settings) run(work runner, code uintptr, units, iterations int) {
+	s.Code, s.Units, s.Iterations = code, units, iterations
+	s.Run(work)
 }

@@ -13,7 +13,7 @@ import (
 	"go.uber.org/atomic"
 	"pgregory.net/rapid"
 
-	"github.com/spindle/spindle/internal/history"
+	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/testkit"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
@@ -27,7 +27,7 @@ func span(start, stop, inc int) R { return R{Start: start, Stop: stop, Inc: inc}
 
 // fresh gives a call no history, so that it is shared however short it is.
 func fresh() parallel.Option {
-	history.Forget()
+	cost.Forget()
 	return parallel.Name("fresh")
 }
 

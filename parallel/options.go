@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/spindle/spindle/internal/sched"
+	"github.com/spindle/spindle/internal/split"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -85,31 +87,29 @@ func (e notPositive) Error() string {
 	return fmt.Sprintf("parallel: %s is %d; it must be at least 1", e.name, e.n)
 }
 
-// settings is the sum of a call's options.
+// settings is a call, as its options describe it.
 type settings struct {
-	pool                  *pool.Pool
-	name                  string
-	grain, align, workers int // grain is 0 unless given.
-	tile                  [maxDims]int
-	tiled                 bool
+	split.Call
+	grain, align int          // grain is 0 unless given.
+	tile         [maxDims]int // A loop with fewer axes uses the last ones.
+	tiled        bool
 }
 
-// apply reads opts for a call that takes tiles of so many dimensions, or 0 for none.
+// apply reads opts, into zero settings, for a call that takes tiles of so many dimensions, or 0 for none.
 func (s *settings) apply(opts []Option, dims uint8) {
-	s.pool, s.name, s.tiled = nil, "", false
-	s.grain, s.align, s.workers = 0, 1, math.MaxInt
+	s.align, s.Width = 1, math.MaxInt
 	for i := range opts {
 		switch o := &opts[i]; o.kind {
 		case onOption:
-			s.pool = o.pool
+			s.Pool = (*sched.Pool)(o.pool)
 		case grainOption:
 			s.grain = o.n[0]
 		case workersOption:
-			s.workers = o.n[0]
+			s.Width = o.n[0]
 		case alignOption:
 			s.align = o.n[0]
 		case nameOption:
-			s.name = o.name
+			s.Name = o.name
 		case tileOption:
 			if dims == 0 {
 				panic("parallel: reductions and scans take no Tile")
@@ -117,11 +117,12 @@ func (s *settings) apply(opts []Option, dims uint8) {
 			if o.dims != dims {
 				panic(fmt.Sprintf("parallel: Tile has %d sizes, but this call takes %d", o.dims, dims))
 			}
-			s.tile, s.tiled = o.n, true
+			s.tile, s.tiled = [maxDims]int{1, 1, 1}, true
+			copy(s.tile[maxDims-dims:], o.n[:])
 		}
 	}
-	if s.pool == nil {
-		s.pool = pool.Default()
+	if s.Pool == nil {
+		s.Pool = (*sched.Pool)(pool.Default())
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/spindle/spindle/internal/history"
-	"github.com/spindle/spindle/internal/intmap"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/reduce"
 )
 
@@ -20,19 +20,18 @@ import (
 func Reduce[T any](x Range, op reduce.Op[T], body func(worker int, x Range) T, opts ...Option) T {
 	mustHave(op != nil, "op")
 	mustHave(body != nil, "body")
-	l, s := newLoop(opts, 0)
-	defer l.free()
+	var s settings
+	s.apply(opts, 0)
 	n := x.Len()
 	if n == 0 {
 		return op.Identity()
 	}
-	l.cutBlocks(x, n, s)
-	k, home := borrow[reduceKernel[T]]()
-	k.body = body
-	total := reduce.Tree(op, k.parts.compute(l, k, history.Code(body)))
-	k.body = nil
-	clear(k.parts)
-	home.Put(k)
+	r, home := borrow[reduction[T]]()
+	r.x, r.body = x, body
+	total := reduce.Tree(op, r.compute(&s, r, cost.Code(body), s.blocksOf(n)))
+	r.body = nil
+	clear(r.parts)
+	home.Put(r)
 	return total
 }
 
@@ -52,45 +51,42 @@ func ReduceInt64(x Range, body func(worker int, x Range) int64, opts ...Option) 
 	return Reduce(x, reduce.Sum[int64](), body, opts...)
 }
 
-type reduceKernel[T any] struct {
-	body  func(worker int, x Range) T
-	parts parts[T]
+type reduction[T any] struct {
+	blocks[T]
+	x    Range
+	body func(worker int, x Range) T
 }
 
-func (k *reduceKernel[T]) run(l *loop, worker, lo, hi int) {
-	body, parts := k.body, k.parts
-	for i := lo; i < hi && !l.stopped.Load(); i++ {
-		parts[i] = body(worker, l.z.piece(i, i+1))
+func (r *reduction[T]) Run(worker, lo, hi int) {
+	for x, body, parts := r.x, r.body, r.parts; lo < hi; lo++ {
+		parts[lo] = body(worker, r.slice(x, lo))
 	}
 }
 
-// cutBlocks lays out the blocks of a reduction.
-func (l *loop) cutBlocks(x Range, n int, s *settings) {
-	l.z.cutAtLeast(x, n, reduce.BlockSize(n, s.grain), s.align)
+func (s *settings) blocksOf(n int) axis { return cutAtLeast(n, reduce.BlockSize(n, s.grain), s.align) }
+
+// blocks are the units of a reduction, and hold a result each.
+type blocks[T any] struct {
+	axis
+	parts []T
 }
 
-func (l *loop) runBlocks(k kernel, code uintptr) { l.run(k, code, l.z.count, l.z.length) }
-
-// parts holds a result for each block.
-type parts[T any] []T
-
-// compute makes room for a result for each of the loop's blocks, and runs k to fill it.
-func (p *parts[T]) compute(l *loop, k kernel, code uintptr) []T {
-	*p = slices.Grow((*p)[:0], l.z.count)[:l.z.count]
-	l.runBlocks(k, code)
-	return *p
+// compute makes room for the results of the given blocks, and runs work to fill it.
+func (b *blocks[T]) compute(s *settings, work runner, code uintptr, a axis) []T {
+	b.axis, b.parts = a, slices.Grow(b.parts[:0], a.count)[:a.count]
+	s.Kind = cost.Blocks
+	s.run(work, code, a.count, a.length)
+	return b.parts
 }
 
-// spares has a sync.Pool for each generic kernel type, as Go has no generic variables.
-var spares = intmap.New[uintptr, sync.Pool]()
+// spares has a sync.Pool for each generic type, as Go has no generic variables.
+var spares = host.NewMap[uintptr, sync.Pool]()
 
-// borrow returns a kernel, and the pool to put it back in.
+// borrow returns a K, and the pool to put it back in.
 func borrow[K any]() (*K, *sync.Pool) {
-	home := spares.Ensure(typeID[K](), func() *sync.Pool { return new(sync.Pool) })
+	home := spares.Ensure(typeCode(reflect.TypeFor[K]()), func() *sync.Pool { return new(sync.Pool) })
 	if k, ok := home.Get().(*K); ok {
 		return k, home
 	}
 	return new(K), home
 }
-
-func typeID[K any]() uintptr { return reflect.ValueOf(reflect.TypeFor[K]()).Pointer() }

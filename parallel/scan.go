@@ -30,8 +30,8 @@ func ScanExclusive[T any](dst, src []T, op reduce.Op[T], opts ...Option) {
 func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	mustHave(op != nil, "op")
 	mustSuitScan(dst, src)
-	l, s := newLoop(opts, 0)
-	defer l.free()
+	var s settings
+	s.apply(opts, 0)
 	n := len(src)
 	if s.grain == 0 && n < scanBlocks*scanGrain || n/2 < s.grain {
 		reduce.Scan(dst, src, op, op.Identity(), inclusive)
@@ -40,12 +40,11 @@ func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	k, home := borrow[scanKernel[T]]()
 	k.dst, k.src, k.op, k.inclusive, k.carrying = dst, src, op, inclusive, false
 	s.grain = cmp.Or(s.grain, scanGrain)
-	l.cutBlocks(N(n), n, s)
-	code := reflect.ValueOf(reflect.TypeOf(op)).Pointer()
-	totals := k.parts.compute(l, k, code)
+	code, again := typeCode(reflect.TypeOf(op)), s
+	totals := k.compute(&s, k, code, s.blocksOf(n))
 	reduce.Scan(totals, totals, op, op.Identity(), false)
 	k.carrying = true
-	l.runBlocks(k, code+1)
+	k.compute(&again, k, code+1, k.axis)
 	k.dst, k.src, k.op = nil, nil, nil
 	clear(k.parts)
 	home.Put(k)
@@ -64,13 +63,13 @@ func mustSuitScan[T any](dst, src []T) {
 type scanKernel[T any] struct {
 	dst, src            []T
 	op                  reduce.Op[T]
-	parts               parts[T] // Each block's total, then what comes before the block.
+	blocks[T]           // Each block's total, then what comes before the block.
 	inclusive, carrying bool
 }
 
-func (k *scanKernel[T]) run(l *loop, _, lo, hi int) {
+func (k *scanKernel[T]) Run(_, lo, hi int) {
 	for i := lo; i < hi; i++ {
-		if from, to := l.z.bounds(i, i+1); k.carrying {
+		if from, to := k.start(i), k.start(i+1); k.carrying {
 			reduce.Scan(k.dst[from:to], k.src[from:to], k.op, k.parts[i], k.inclusive)
 		} else {
 			k.parts[i] = reduce.Fold(k.op, k.src[from:to])

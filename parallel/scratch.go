@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -32,17 +32,17 @@ var _ [shelfSize * shelfSize]struct{} = [pool.MaxWorkers]struct{}{}
 type Lease[T any] struct {
 	shelves [shelfSize]atomic.Pointer[[shelfSize]*cell[T]]
 	owner   *Scratch[T]
-	_       cpu.Pad
+	_       host.Pad
 	// term tells this lease of the storage from earlier ones. It is odd while out.
 	term uint64
-	_    cpu.Pad
+	_    host.Pad
 }
 
 type cell[T any] struct {
-	_     cpu.Pad
+	_     host.Pad
 	term  uint64 // The last one under which it was prepared.
 	value T
-	_     cpu.Pad
+	_     host.Pad
 }
 
 // Lease returns storage for one call, which the caller must Release.

@@ -4,59 +4,93 @@ import (
 	"context"
 	"runtime/pprof"
 	"sync"
+	"time"
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/history"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
 )
 
-// Try is [For1D] for a body that can fail. The first error, or the cancellation
-// of ctx, stops new pieces, and is returned once running ones have ended. Pieces
-// are cut to what is expected to take 50 µs, and to a sixteenth of the range at
-// most. A nil result means that every index was done.
+// Try is [For1D] for a body that can fail. The first error, or the end of ctx,
+// stops new pieces, and is returned once running ones have ended. A nil result means
+// that every index was done.
 //
-// The workers' share of the call runs under the pprof labels of ctx.
+// Whatever earlier calls cost, pieces start at one index, and grow to what has just
+// taken about 40 µs, or to a sixteenth of the range if that is less. They are longer
+// only for a body with a costly set-up. The workers' share of the call runs under the
+// pprof labels of ctx.
 func Try(ctx context.Context, x Range, body func(worker int, x Range) error, opts ...Option) error {
 	mustHave(ctx != nil, "ctx")
 	mustHave(body != nil, "body")
-	k := tryKernels.Get().(*tryKernel)
-	k.ctx, k.body = ctx, body
-	runLine(x, k, history.Code(body), opts)
-	err := k.err
-	*k = tryKernel{}
-	tryKernels.Put(k)
+	var s settings
+	s.apply(opts, 1)
+	n := x.Len()
+	if n == 0 {
+		return nil
+	}
+	a := attempts.Get().(*attempt)
+	a.ctx, a.x, a.body, a.tiled = ctx, x, body, s.tiled
+	if a.axis = cutAtLeast(n, s.grain, s.align); s.tiled {
+		a.axis, s.Kind = cutExactly(n, s.tile[maxDims-1]), cost.Items
+	}
+	a.deadline, _ = ctx.Deadline()
+	pprof.ForLabels(ctx, func(string, string) bool {
+		a.labelledBy = host.Goroutine()
+		return false
+	})
+	s.run(a, cost.Code(body), a.count, n)
+	err := a.err
+	*a = attempt{}
+	attempts.Put(a)
 	return err
 }
 
-// minChecks is how often the context is looked at even if the loop was cheap before.
-const minChecks = 16
-
-type tryKernel struct {
-	ctx    context.Context
-	body   func(worker int, x Range) error
-	failed atomic.Bool // Whoever sets it writes err.
-	err    error
+// attempt is one call of Try.
+type attempt struct {
+	ctx  context.Context
+	body func(worker int, x Range) error
+	axis
+	tiled      bool
+	failed     atomic.Bool // Whoever sets it writes err.
+	x          Range
+	deadline   time.Time
+	labelledBy host.GoroutineID // The caller, if ctx has labels.
+	err        error
 }
 
-var tryKernels = sync.Pool{New: func() any { return new(tryKernel) }}
+var attempts = sync.Pool{New: func() any { return new(attempt) }}
 
-func (k *tryKernel) run(l *loop, worker, lo, hi int) {
-	for n := min(l.stride(lo, hi), ceilDiv(l.z.count, minChecks)); lo < hi && !l.stopped.Load(); lo += min(n, hi-lo) {
-		err := k.ctx.Err()
+// Run cuts a piece into parts that are short enough to stop between.
+func (a *attempt) Run(worker, lo, hi int) {
+	if a.labelledBy != 0 && a.labelledBy != host.Goroutine() {
+		pprof.SetGoroutineLabels(a.ctx)
+		defer pprof.SetGoroutineLabels(context.Background())
+	}
+	var cutter cost.Cutter
+	for began := host.Now(); lo < hi && !a.failed.Load(); {
+		n := 1
+		if !a.tiled {
+			n = cutter.Prompt(hi-lo, a.count)
+		}
+		err := a.ended()
 		if err == nil {
-			err = k.body(worker, l.z.piece(lo, lo+min(n, hi-lo)))
+			err = a.body(worker, a.x.Slice(a.start(lo), a.start(lo+n)))
 		}
-		if err != nil {
-			if !k.failed.Swap(true) {
-				k.err = err
-			}
-			l.stopped.Store(true)
+		if err != nil && !a.failed.Swap(true) {
+			a.err = err
 		}
+		now := host.Now()
+		cutter.Observe(n, host.Elapsed(began, now))
+		lo, began = lo+n, now
 	}
 }
 
-// label gives the calling worker the context's labels until unlabel is called.
-func (k *tryKernel) label() (unlabel func()) {
-	pprof.SetGoroutineLabels(k.ctx)
-	return func() { pprof.SetGoroutineLabels(context.Background()) }
+// ended reads the deadline itself, since the context's timer is late when every P is busy.
+func (a *attempt) ended() error {
+	err := a.ctx.Err()
+	if err == nil && !a.deadline.IsZero() && time.Until(a.deadline) <= 0 {
+		return context.DeadlineExceeded
+	}
+	return err
 }

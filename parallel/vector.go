@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"math/bits"
+	"reflect"
 
 	"github.com/spindle/spindle/reduce"
 )
@@ -28,17 +29,16 @@ func Dot[T ~float32 | ~float64](xs, ys []T, opts ...Option) T {
 }
 
 func addBlocks[T reduce.Float](xs, ys []T, opts []Option) T {
-	l, s := newLoop(opts, 0)
-	defer l.free()
+	var s settings
+	s.apply(opts, 0)
 	// With a power of two, the tree over the blocks is the top of the serial tree.
 	n := len(xs)
 	size := min(reduce.BlockSize(n, max(s.grain, reduce.Leaf)), n/2)
-	l.z.cutExactly(N(n), n, 1<<bits.Len(uint(size-1)))
 
 	k, home := borrow[vectorKernel[T]]()
 	k.xs, k.ys = xs, ys
-	code := typeID[T]() + uintptr(min(len(ys), 1))
-	total := reduce.Tree(reduce.Sum[T](), k.parts.compute(l, k, code))
+	code := typeCode(reflect.TypeFor[T]()) + uintptr(min(len(ys), 1))
+	total := reduce.Tree(reduce.Sum[T](), k.compute(&s, k, code, cutExactly(n, 1<<bits.Len(uint(size-1)))))
 	k.xs, k.ys = nil, nil
 	home.Put(k)
 	return total
@@ -46,12 +46,12 @@ func addBlocks[T reduce.Float](xs, ys []T, opts []Option) T {
 
 type vectorKernel[T reduce.Float] struct {
 	xs, ys []T // ys is nil for a sum.
-	parts  parts[T]
+	blocks[T]
 }
 
-func (k *vectorKernel[T]) run(l *loop, _, lo, hi int) {
+func (k *vectorKernel[T]) Run(_, lo, hi int) {
 	for i := lo; i < hi; i++ {
-		if from, to := l.z.bounds(i, i+1); k.ys == nil {
+		if from, to := k.start(i), k.start(i+1); k.ys == nil {
 			k.parts[i] = reduce.SumSlice(k.xs[from:to])
 		} else {
 			k.parts[i] = reduce.DotSlices(k.xs[from:to], k.ys[from:to])

@@ -10,10 +10,4 @@
 // a callable, [Slot.Wait] joins it and [Slot.Release] gives it back. Handing
 // over is lock-free. Joining spins for a bounded time and then blocks, as does
 // an idle worker.
-//
-// # For Spindle's own packages
-//
-// [Crew], [Pacer], [Job], [Worker], [Signal], [Catch], [Pool.Local], [Pool.Meter]
-// and the functions that take or return them are what packages parallel, task and
-// stream are built on. They are not part of the manual, and may change.
 package pool

@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/atomic"
 	"go.uber.org/goleak"
 
 	"github.com/spindle/spindle/affinity"
@@ -63,7 +62,7 @@ func TestWidthFollowsGOMAXPROCS(t *testing.T) {
 	size := p.Size()
 	for _, procs := range []int{6, 1, 3, size + 2} {
 		runtime.GOMAXPROCS(procs)
-		testkit.Until(func() bool { return p.Crew().Width() == min(procs, size) })
+		testkit.Until(func() bool { return testkit.Width(p) == min(procs, size) })
 		assert.Equal(t, size, p.Size())
 	}
 }
@@ -93,58 +92,6 @@ func TestPinnedWorkersKeepOffTheCallersCPU(t *testing.T) {
 		slices.Sort(used)
 		assert.Equal(t, all, used)
 	}
-}
-
-type job func(w *pool.Worker)
-
-func (j job) Run(w *pool.Worker) pool.Job { j(w); return nil }
-
-func TestTwoPinnedPoolsSpreadOut(t *testing.T) {
-	if len(testkit.NeedPinning(t)) < 2 {
-		t.Skip("needs two CPUs")
-	}
-	where := make(chan int)
-	for range 2 {
-		testkit.Pool(t, 1, pool.Pinned(affinity.Spread)).Submit(job(func(*pool.Worker) { where <- affinity.Current() }), pool.Regular)
-	}
-	assert.NotEqual(t, <-where, <-where) //nolint:testifylint // Two receives.
-}
-
-func TestSubmissionsAcrossTheSpinLimitAllRun(t *testing.T) {
-	testkit.EachMode(t, 2, func(_ *testing.T, p *pool.Pool) {
-		ran := make(chan struct{})
-		for gap := range 400 {
-			p.Submit(job(func(*pool.Worker) { ran <- struct{}{} }), pool.Priority(gap%3-1))
-			<-ran
-			testkit.Spin(time.Duration(gap) * time.Microsecond / 2)
-		}
-	})
-}
-
-func TestAJobGetsTheNextSlotThatIsReleased(t *testing.T) {
-	p := testkit.Pool(t, 2)
-	var slot [1]pool.Slot
-	require.Equal(t, 1, p.TryAcquire(slot[:]))
-	meet := testkit.Barrier(3)
-	for range 2 {
-		p.Submit(job(func(*pool.Worker) { meet() }), pool.Regular)
-	}
-	time.Sleep(time.Millisecond)
-	slot[0].Release()
-	meet()
-}
-
-func TestCloseFinishesTheBacklog(t *testing.T) {
-	p := testkit.Pool(t, 3)
-	var runs atomic.Int32
-	for range 100 {
-		p.Submit(job(func(w *pool.Worker) {
-			time.Sleep(50 * time.Microsecond)
-			w.Push(job(func(*pool.Worker) { runs.Inc() }), pool.Regular)
-		}), pool.Low)
-	}
-	p.Close()
-	assert.Equal(t, int32(100), runs.Load())
 }
 
 func ExampleNew() {

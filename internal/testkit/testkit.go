@@ -16,8 +16,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/spindle/spindle/affinity"
-	"github.com/spindle/spindle/internal/clock"
-	"github.com/spindle/spindle/internal/race"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
+	"github.com/spindle/spindle/internal/split"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -27,7 +28,7 @@ const Patience = time.Minute
 // Main runs a package's tests and checks for leaked goroutines. Under the race
 // detector it keeps the paths that users get without it.
 func Main(m *testing.M) {
-	race.Expose = false
+	split.Expose = false
 	goleak.VerifyTestMain(m)
 }
 
@@ -38,6 +39,13 @@ func Pool(tb testing.TB, workers int, opts ...pool.Option) *pool.Pool {
 	require.NoError(tb, err)
 	tb.Cleanup(p.Close)
 	return p
+}
+
+// Width is the most participants that the pool would give a loop now.
+func Width(p *pool.Pool) int {
+	engine := (*sched.Pool)(p)
+	engine.Refresh(host.Now())
+	return engine.Width()
 }
 
 // NeedPinning skips the test where threads cannot be bound.
@@ -93,7 +101,7 @@ func (p *Peak) Add(n int64) {
 
 // Spin keeps the CPU busy for about d, also where time.Now is coarse.
 func Spin(d time.Duration) {
-	for began := clock.Now(); clock.Now()-began < d; { //nolint:revive // Spinning is the point.
+	for began := host.Now(); host.Now()-began < d; { //nolint:revive // Spinning is the point.
 	}
 }
 
@@ -134,7 +142,7 @@ func Collected(use func(buffer *[1 << 16]byte)) {
 // NoAllocs checks that fn allocates nothing in steady state.
 func NoAllocs(t *testing.T, name string, fn func()) {
 	t.Helper()
-	if race.Enabled {
+	if host.Race {
 		t.Skip("sync.Pool drops items under the race detector")
 	}
 	// testing.AllocsPerRun would set GOMAXPROCS to 1, and nothing would be shared.

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/host"
 )
 
 // Dim is an index or an extent in three dimensions. X varies fastest.
@@ -93,7 +93,7 @@ func Shared[T any](b *Block, n int) []T {
 	b.used++
 	if len(*found) < n {
 		// The slack keeps small arrays of different workers off each other's lines.
-		*found = make([]T, n+cpu.LineSize/max(int(unsafe.Sizeof((*found)[0])), 1))
+		*found = make([]T, n+host.LineSize/max(int(unsafe.Sizeof((*found)[0])), 1))
 	}
 	memory := (*found)[:n:n]
 	clear(memory)

@@ -5,10 +5,9 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/cpu"
-	"github.com/spindle/spindle/internal/relaxed"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/parallel/task"
-	"github.com/spindle/spindle/pool"
 )
 
 // State is how far a launch has got.
@@ -46,16 +45,16 @@ type failure struct {
 
 // progress is how far a stream has got, by the numbers of its items.
 type progress struct {
-	started relaxed.Counter
+	started host.Counter
 	ended   atomic.Int64
-	_       cpu.Pad
-	_       cpu.Align64
+	_       host.Pad
+	_       host.Align64
 	// wanted is the lowest number that anybody has waited for since the last
 	// signal, or 0. So a waiter for a late item sleeps through the earlier ones.
 	wanted  atomic.Int64
 	waiters atomic.Int32
-	signal  pool.Signal
-	_       cpu.Pad
+	signal  sched.Signal
+	_       host.Pad
 }
 
 // end counts an item as ended, and reports whether that woke anybody.
@@ -119,7 +118,7 @@ func (h Handle) await(ctx context.Context) error {
 		return nil
 	}
 	s := h.stream
-	if w := pool.Current(); w != nil && w.Job() == pool.Job(&s.runner) {
+	if w := sched.Current(); w != nil && w.Job() == sched.Job(&s.runner) {
 		return task.ErrSelfWait
 	}
 	s.progress.waiters.Inc()

@@ -9,8 +9,7 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/clock"
-	"github.com/spindle/spindle/internal/intmap"
+	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -55,7 +54,7 @@ func liveStreams(bubble uint64) (all []*Stream) {
 // Each testing/synctest bubble has its own streams.
 func SynchronizeAll(ctx context.Context) error {
 	var marks []mark
-	for _, s := range liveStreams(clock.Bubble()) {
+	for _, s := range liveStreams(host.Bubble()) {
 		marks = append(marks, s.mark())
 	}
 	var errs []error
@@ -74,11 +73,11 @@ type defaultStream struct {
 }
 
 // defaults is by bubble, since work launched inside one must run there.
-var defaults = intmap.New[uint64, atomic.Pointer[defaultStream]]()
+var defaults = host.NewMap[uint64, atomic.Pointer[defaultStream]]()
 
 // Default returns the stream that belongs to the default pool.
 func Default() *Stream {
-	current := defaults.Ensure(clock.Bubble(), func() *atomic.Pointer[defaultStream] { return new(atomic.Pointer[defaultStream]) })
+	current := defaults.Ensure(host.Bubble(), func() *atomic.Pointer[defaultStream] { return new(atomic.Pointer[defaultStream]) })
 	for p := pool.Default(); ; {
 		d := current.Load()
 		if d != nil && d.pool == p {

@@ -4,12 +4,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/spindle/spindle/internal/clock"
-	"github.com/spindle/spindle/internal/cpu"
-	"github.com/spindle/spindle/internal/history"
-	"github.com/spindle/spindle/internal/meter"
-	"github.com/spindle/spindle/internal/unheard"
-	"github.com/spindle/spindle/internal/valve"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
 )
@@ -22,10 +19,10 @@ const turn = 20 * time.Microsecond
 type runner struct {
 	blocks      *parallel.Lease[Block]
 	runBlocks   func(worker int, x parallel.Range)
-	_           cpu.Pad
+	_           host.Pad
 	kernel      func(*Block)
 	grid, block Dim
-	_           cpu.Pad // The helpers of a launch read only what is above.
+	_           host.Pad // The helpers of a launch read only what is above.
 
 	stream   *Stream
 	batch    []item  // Taken from the inbox.
@@ -40,7 +37,7 @@ func (r *runner) init(s *Stream) {
 }
 
 // Run takes the stream's turn.
-func (r *runner) Run(w *pool.Worker) (next pool.Job) {
+func (r *runner) Run(w *sched.Worker) (next sched.Job) {
 	var panicked *pool.Panic
 	defer func() {
 		if panicked != nil {
@@ -59,23 +56,23 @@ func (r *runner) Run(w *pool.Worker) (next pool.Job) {
 			runtime.Gosched()
 		}
 	}()
-	pool.Catch(r, 0, &panicked)
+	sched.Catch(r.runItems, &panicked)
 	return nil
 }
 
-// Call runs items until the turn is over, the batch is used up, or a gate is shut.
-func (r *runner) Call(int) {
+// runItems runs items until the turn is over, the batch is used up, or a gate is shut.
+func (r *runner) runItems() {
 	if r.next == len(r.batch) {
 		r.refill()
 	}
-	for until := clock.Now() + turn; r.next < len(r.batch) && !r.woke; {
+	for began := host.Now(); r.next < len(r.batch) && !r.woke; {
 		it := &r.batch[r.next]
 		if g, ok := it.action.(*gate); ok && !g.isOpen() {
 			return
 		}
 		r.stream.progress.started.Bump(false)
 		r.end(r.perform(it))
-		if clock.Now() > until {
+		if host.Due(began, turn, host.Now()) {
 			return
 		}
 	}
@@ -83,7 +80,7 @@ func (r *runner) Call(int) {
 
 func (r *runner) refill() {
 	s := r.stream
-	if cap(r.batch) > 2*valve.Limit {
+	if cap(r.batch) > 2*sched.ValveLimit {
 		r.batch = nil
 	}
 	s.mu.Lock()
@@ -118,12 +115,12 @@ func (r *runner) perform(it *item) error {
 		return nil
 	}
 	p, name := r.stream.pool, r.nameOf(it)
-	if m := p.Meter(); m.Watching(name) {
-		span := m.Begin(meter.Launch, name)
+	if p.Watching(name) {
+		span := p.Begin("launch", name)
 		defer span.End()
 	}
 	r.kernel, r.grid, r.block = it.kernel, it.grid, it.block
-	parallel.For1D(parallel.N(it.grid.X*it.grid.Y*it.grid.Z), r.runBlocks, parallel.On(p), parallel.Name(name))
+	parallel.For1D(parallel.N(it.grid.X*it.grid.Y*it.grid.Z), r.runBlocks, parallel.On((*pool.Pool)(p)), parallel.Name(name))
 	return nil
 }
 
@@ -132,7 +129,7 @@ func (r *runner) nameOf(it *item) string {
 	if it.name != "" {
 		return it.name
 	}
-	if code := history.Code(it.kernel); code != r.code {
+	if code := cost.Code(it.kernel); code != r.code {
 		r.code, r.codeName = code, runtime.FuncForPC(code).Name()
 	}
 	return r.codeName
@@ -169,8 +166,8 @@ func (r *runner) end(err error) {
 	if e := it.epoch; err != nil && e.failure.Load() == nil {
 		e.failure.Store(&failure{s.progress.ended.Load() + 1, err})
 		retain(s, true)
-		if unheard.IsPanic(err) {
-			unheard.Log(err, func() bool { return e.heard.Load() || s.progress.waiters.Load() > 0 })
+		if sched.IsPanic(err) {
+			sched.LogUnheard(err, func() bool { return e.heard.Load() || s.progress.waiters.Load() > 0 })
 		}
 	}
 	r.kernel, it.kernel, it.action = nil, nil, nil

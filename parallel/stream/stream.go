@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/spindle/spindle/internal/clock"
-	"github.com/spindle/spindle/internal/cpu"
-	"github.com/spindle/spindle/internal/valve"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/parallel/task"
 	"github.com/spindle/spindle/pool"
 )
@@ -18,12 +17,12 @@ import (
 // holds no goroutine while idle, and needs no closing. Like a channel, a stream
 // made inside a testing/synctest bubble belongs to it.
 type Stream struct {
-	pool     *pool.Pool
+	pool     *sched.Pool
 	priority pool.Priority
 	events   *task.Group
 	bubble   uint64 // The synctest bubble that it was made in, or 0.
-	valve    valve.Valve
-	_        cpu.Pad
+	valve    sched.Valve
+	_        host.Pad
 
 	mu       sync.Mutex
 	inbox    []item
@@ -32,7 +31,7 @@ type Stream struct {
 	active   bool   // The runner is in the backlog, running, or stalled at a gate.
 	epoch    *epoch // Of new items.
 	owed     Handle // The last item, if any, that was doomed after a Synchronize began.
-	_        cpu.Pad
+	_        host.Pad
 
 	progress progress
 	runner   runner
@@ -89,8 +88,8 @@ func New(opts ...Option) *Stream {
 	if p == nil {
 		p = pool.Default()
 	}
-	s.pool, s.events = p.Local(), task.NewGroup(context.Background(), task.On(p))
-	s.bubble = clock.Bubble()
+	s.pool, s.events = (*sched.Pool)(p).Local(), task.NewGroup(context.Background(), task.On(p))
+	s.bubble = host.Bubble()
 	s.runner.init(s)
 	register(s)
 	return s

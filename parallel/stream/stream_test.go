@@ -18,8 +18,8 @@ import (
 	"go.uber.org/atomic"
 	"pgregory.net/rapid"
 
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/internal/testkit"
-	"github.com/spindle/spindle/internal/valve"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/parallel/stream"
 	"github.com/spindle/spindle/parallel/task"
@@ -252,12 +252,12 @@ func TestAProducerFarAheadIsSlowed(t *testing.T) {
 	var ran atomic.Int64
 	var lead int64
 	kernel := func(*stream.Block) { testkit.Spin(500 * time.Nanosecond); ran.Inc() }
-	for i := range int64(10 * valve.Limit) {
+	for i := range int64(10 * sched.ValveLimit) {
 		launch(s, 1, kernel)
 		lead = max(lead, i-ran.Load())
 	}
 	require.NoError(t, s.Synchronize(t.Context()))
-	assert.Less(t, lead, int64(5*valve.Limit))
+	assert.Less(t, lead, int64(5*sched.ValveLimit))
 }
 
 func TestLaunchesNeitherAllocateNorLeak(t *testing.T) {
@@ -315,9 +315,9 @@ func TestSlowItemsDoNotLetAProducerRunAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := stream.New()
 		var ran atomic.Int64
-		for i := range int64(6 * valve.Limit) {
+		for i := range int64(6 * sched.ValveLimit) {
 			host(s, func() { time.Sleep(250 * time.Millisecond); ran.Inc() })
-			require.Less(t, i-ran.Load(), int64(5*valve.Limit))
+			require.Less(t, i-ran.Load(), int64(5*sched.ValveLimit))
 		}
 		require.NoError(t, s.Synchronize(t.Context()))
 	})

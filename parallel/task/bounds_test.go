@@ -15,6 +15,7 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/internal/testkit"
 	"github.com/spindle/spindle/parallel/task"
 	"github.com/spindle/spindle/pool"
@@ -108,7 +109,7 @@ func TestASaturatedPoolWidensWithGOMAXPROCS(t *testing.T) {
 	p, err := pool.New()
 	require.NoError(t, err)
 	runtime.GOMAXPROCS(1)
-	testkit.Until(func() bool { return p.Crew().Width() == 1 })
+	testkit.Until(func() bool { return testkit.Width(p) == 1 })
 	g := task.NewGroup(t.Context(), task.On(p))
 	var running atomic.Int32
 	var overlapped atomic.Bool
@@ -149,7 +150,7 @@ func TestAWideFanOfForksIsShared(t *testing.T) {
 		for range n {
 			s.Join()
 		}
-		if time.Sleep(time.Millisecond); pool.Current() == nil {
+		if time.Sleep(time.Millisecond); sched.Current() == nil {
 			byCaller.Inc()
 		}
 		return 0

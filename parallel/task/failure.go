@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/unheard"
+	"github.com/spindle/spindle/internal/sched"
 )
 
 var (
@@ -51,7 +51,7 @@ type failures struct {
 // add notes the error of one of the group's tasks.
 func (fs *failures) add(err error) *failure {
 	f := &failure{err: err}
-	if !unheard.IsPanic(err) {
+	if !sched.IsPanic(err) {
 		fs.adopt(f)
 		return f
 	}
@@ -67,7 +67,7 @@ func (fs *failures) add(err error) *failure {
 		}
 		fs.kept = slices.Delete(fs.kept, 1+max(heard, 0), 2+max(heard, 0))
 	}
-	unheard.Log(err, func() bool { return f.heard.Load() || fs.waiters.Load() > 0 })
+	sched.LogUnheard(err, func() bool { return f.heard.Load() || fs.waiters.Load() > 0 })
 	fs.kept = append(fs.kept, f)
 	return f
 }

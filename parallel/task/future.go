@@ -3,7 +3,7 @@ package task
 import (
 	"context"
 
-	"github.com/spindle/spindle/pool"
+	"github.com/spindle/spindle/internal/sched"
 )
 
 // Future is the result of a task, now or later.
@@ -129,7 +129,7 @@ func (t *Task) await(ctx context.Context) error {
 		}
 	}
 	if t.alarm.Load() == nil {
-		t.alarm.CompareAndSwap(nil, new(pool.Signal))
+		t.alarm.CompareAndSwap(nil, new(sched.Signal))
 	}
 	return g.pool.Await(ctx, t.alarm.Load(), t.ended)
 }

@@ -6,8 +6,8 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/cpu"
-	"github.com/spindle/spindle/internal/valve"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -15,7 +15,7 @@ import (
 // not anybody waits. Any goroutine may add to it, its own tasks too. Like a
 // channel, a group made inside a testing/synctest bubble belongs to it.
 type Group struct {
-	pool        *pool.Pool
+	pool        *sched.Pool
 	ctx         context.Context
 	cancellable bool
 	promises    atomic.Int32 // Unresolved.
@@ -27,17 +27,17 @@ type Group struct {
 	spareLanes  sync.Map               // Of the workers without an index of their own, during a stint.
 	outside     lane                   // For all other goroutines.
 	failures    failures
-	valve       valve.Valve
-	idle        pool.Signal
+	valve       sched.Valve
+	idle        sched.Signal
 
-	_ cpu.Pad
-	_ cpu.Align64
+	_ host.Pad
+	_ host.Align64
 	// open counts unfinished tasks, plus the credit that lanes hold. In a graph it
 	// counts only the tasks that nothing follows.
 	open  atomic.Int64
 	tally tally
 	data  accesses
-	_     cpu.Pad
+	_     host.Pad
 }
 
 // NewGroup returns an empty group. Once ctx is cancelled, tasks that have not
@@ -52,7 +52,7 @@ func NewGroup(ctx context.Context, settings ...Setting) *Group {
 	return g
 }
 
-func (g *Group) init(p *pool.Pool) {
+func (g *Group) init(p *sched.Pool) {
 	g.pool, g.lanes = p.Local(), make([]atomic.Pointer[lane], p.Size())
 	g.outside = lane{group: g, tally: &g.tally, shared: true}
 }
@@ -126,7 +126,7 @@ func (g *Group) here() *lane {
 
 // laneInUse returns the caller's lane, or nil unless it is one of the group's tasks.
 func (g *Group) laneInUse() *lane {
-	w := pool.Current()
+	w := sched.Current()
 	if w == nil || groupOf(w.Job()) != g {
 		return nil
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/atomic"
 
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/internal/testkit"
-	"github.com/spindle/spindle/internal/valve"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/parallel/task"
 	"github.com/spindle/spindle/pool"
@@ -293,7 +293,7 @@ func TestAFastProducerIsHeldBack(t *testing.T) {
 		var ran atomic.Int64
 		var lead int64
 		produce := func() {
-			for i := range int64(10 * valve.Limit) {
+			for i := range int64(10 * sched.ValveLimit) {
 				assert.NoError(t, g.Go(do(func() { testkit.Spin(300 * time.Nanosecond); ran.Inc() }), task.Writes(new(int))))
 				lead = max(lead, i-ran.Load())
 			}
@@ -304,13 +304,13 @@ func TestAFastProducerIsHeldBack(t *testing.T) {
 			produce()
 		}
 		require.NoError(t, g.Wait(t.Context()))
-		assert.Less(t, lead, int64(5*valve.Limit))
+		assert.Less(t, lead, int64(5*sched.ValveLimit))
 	}
 }
 
 func TestAProducerThatTasksWaitForIsLetThrough(t *testing.T) {
 	g, gate := group(t, 1), make(chan struct{})
-	for range 2 * valve.Limit {
+	for range 2 * sched.ValveLimit {
 		require.NoError(t, g.Go(do(func() { <-gate })))
 	}
 	close(gate)

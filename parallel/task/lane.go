@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/spindle/spindle/internal/clock"
-	"github.com/spindle/spindle/internal/cpu"
-	"github.com/spindle/spindle/internal/meter"
-	"github.com/spindle/spindle/internal/valve"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -25,31 +23,31 @@ const (
 type lane struct {
 	group  *Group
 	tally  *tally
-	shared bool         // Other goroutines write the tally too.
-	worker *pool.Worker // nil in the lane for outsiders, which has no other state.
+	shared bool          // Other goroutines write the tally too.
+	worker *sched.Worker // nil in the lane for outsiders, which has no other state.
 
-	current *Task    // The one to run, or being run.
-	vessel  *Task    // Reused for errands, until one fails or respawns.
-	foreign pool.Job // What the worker should run after this stint.
-	credit  int64    // Counted in group.open, but finished or not yet made.
-	spawned int      // By the current task.
+	current *Task     // The one to run, or being run.
+	vessel  *Task     // Reused for errands, until one fails or respawns.
+	foreign sched.Job // What the worker should run after this stint.
+	credit  int64     // Counted in group.open, but finished or not yet made.
+	spawned int       // By the current task.
 	nesting int
 	// untilSweep counts down the queue entries that help may leave behind.
 	untilSweep int
 	woke       bool // A goroutine was woken, and is queued behind this one.
-	span       meter.Span
+	span       sched.Span
 	spanned    bool
-	_          cpu.Pad
+	_          host.Pad
 }
 
 // stint runs a job of the group, and then others for as long as the pool allows.
-func (g *Group) stint(w *pool.Worker, first pool.Job) (next pool.Job) {
-	l, began := g.laneOf(w), clock.Now()
+func (g *Group) stint(w *sched.Worker, first sched.Job) (next sched.Job) {
+	l, began := g.laneOf(w), host.Now()
 	l.worker = w
 	l.tally.active.Inc()
 	defer func() {
 		l.tally.stolen.Add(int64(w.Stolen()))
-		l.tally.busy.Add(int64(clock.Now() - began))
+		l.tally.busy.Add(int64(host.Elapsed(began, host.Now())))
 		l.tally.active.Dec()
 		if l.shared {
 			g.spareLanes.Delete(w)
@@ -65,7 +63,7 @@ func (g *Group) stint(w *pool.Worker, first pool.Job) (next pool.Job) {
 	return l.foreign
 }
 
-func (g *Group) laneOf(w *pool.Worker) *lane {
+func (g *Group) laneOf(w *sched.Worker) *lane {
 	if w.Index() == len(g.lanes) {
 		l, ok := g.spareLanes.Load(w)
 		if !ok {
@@ -105,11 +103,11 @@ func (l *lane) work(t *Task) {
 	}()
 	l.current, l.spanned = t, false
 	l.nesting++
-	pool.Catch(l, 0, &panicked)
+	sched.Catch(l.runTasks, &panicked)
 }
 
-// Call is the loop of work, under one recovery for all its tasks.
-func (l *lane) Call(int) {
+// runTasks is the loop of work, under one recovery for all its tasks.
+func (l *lane) runTasks() {
 	for t := l.current; t != nil; t = l.current {
 		next := l.attempt(t)
 		if l.nesting > 1 || l.woke {
@@ -160,8 +158,8 @@ func (l *lane) attempt(t *Task) (next *Task) {
 	if t.extra != nil && g.graph != nil {
 		g.graph.memory.start(t)
 	}
-	if m := g.pool.Meter(); m.Watching(t.name()) {
-		l.span, l.spanned = m.Begin(meter.Task, t.name()), true
+	if g.pool.Watching(t.name()) {
+		l.span, l.spanned = g.pool.Begin("task", t.name()), true
 	}
 	err := t.body.run(t)
 	l.endSpan()
@@ -246,7 +244,7 @@ func (l *lane) enqueue(t *Task) {
 	l.submit((*job)(t), t.priority)
 }
 
-func (l *lane) submit(j pool.Job, priority pool.Priority) {
+func (l *lane) submit(j sched.Job, priority pool.Priority) {
 	l.tally.queued.Bump(l.shared)
 	if l.worker != nil {
 		l.worker.Push(j, priority)
@@ -263,7 +261,7 @@ func (l *lane) accept() bool {
 	}
 	// Recursion is bounded by running the newest task first. Only a task that makes
 	// very many by itself is a producer to be slowed.
-	if l.spawned++; l.spawned > valve.Limit && l.credit == 0 && g.valve.Over(g.open.Load()) {
+	if l.spawned++; l.spawned > sched.ValveLimit && l.credit == 0 && g.valve.Over(g.open.Load()) {
 		g.throttle()
 	}
 	if l.credit == 0 {

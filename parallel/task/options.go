@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -79,7 +80,7 @@ func Memory(working, result int64) Option {
 
 // Setting configures a [Group], a [Graph] or [Recurse].
 type Setting struct {
-	pool     *pool.Pool
+	pool     *sched.Pool
 	budget   int64
 	recorded bool
 }
@@ -89,7 +90,7 @@ func On(p *pool.Pool) Setting {
 	if p == nil {
 		panic("task: On's pool is nil")
 	}
-	return Setting{pool: p}
+	return Setting{pool: (*sched.Pool)(p)}
 }
 
 // Budget keeps the [Memory] of a [Graph] within so many bytes. Only a graph can
@@ -118,7 +119,7 @@ func combine(settings []Setting, forGraph bool) (all Setting) {
 		panic("task: only a Graph can have a Budget")
 	}
 	if all.pool == nil {
-		all.pool = pool.Default()
+		all.pool = (*sched.Pool)(pool.Default())
 	}
 	return all
 }

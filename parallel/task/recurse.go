@@ -8,20 +8,10 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/clock"
-	"github.com/spindle/spindle/internal/cpu"
-	"github.com/spindle/spindle/internal/history"
-	"github.com/spindle/spindle/internal/race"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
-)
-
-const (
-	// shyFor is how long a recursion that was short last time runs before it calls
-	// for help, which may cost a wake.
-	shyFor = 20 * time.Microsecond
-	// helperRounds is how many times, over about 20 µs, a helper looks for a fork before it leaves.
-	helperRounds = 100
-	helperPauses = 8
 )
 
 // Recurse returns fn(s, arg), where fn may make its own calls in parallel with
@@ -30,10 +20,15 @@ const (
 // reaches the caller as a [*pool.Panic] once they have ended.
 func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Setting) R {
 	mustHaveFunc(fn != nil)
-	p, site, began := combine(settings, false).pool, history.Of(history.Code(fn), "", 1), clock.Now()
-	r := &recursion[A, R]{fn: fn, pool: p.Local(), seats: make([]seat[A, R], p.Crew().Width())}
-	if cost := site.Cost(); cost > 0 && cost < float32(2*shyFor) && !site.Wary() && !race.Enabled {
-		r.shyUntil = began + shyFor
+	p, call := combine(settings, false).pool, cost.Call{Kind: cost.Blocks, Units: 1, Iterations: 1}
+	site, began, width := cost.SiteOf(cost.Code(fn), "", &call), host.Now(), 1
+	if p.Refresh(began); p.Lends() {
+		width = p.Width()
+	}
+	r := &recursion[A, R]{fn: fn, pool: p.Local(), seats: make([]seat[A, R], width), began: began}
+	history := site.Load()
+	if !host.Race {
+		r.shyFor = history.Delay(&call)
 	}
 	first := &theft[A, R]{arg: arg, thief: r.sit()}
 	r.begin()
@@ -41,27 +36,28 @@ func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Sett
 		defer r.close()
 		first.thief.run(first)
 	}()
-	took := clock.Now() - began
-	if site.Learn(took, 1); r.shyUntil != 0 {
-		site.Regret(took)
+	now := host.Now()
+	if took := host.Elapsed(began, now); history.Wants(&call, took, 1, now) {
+		site.Store(history.After(&call, &cost.Outcome{Tally: cost.Piece(1, took), Hands: 1, Wall: took}, now))
 	}
-	r.failure.Load().Raise()
+	sched.Raise(r.failure.Load())
 	return first.result
 }
 
 // recursion is one call of Recurse. It is also the job that its helpers run.
 type recursion[A, R any] struct {
-	fn       func(s *Stack[A, R], arg A) R
-	pool     *pool.Pool
-	seats    []seat[A, R]
-	shyUntil time.Duration
-	failure  atomic.Pointer[pool.Panic]
-	closed   atomic.Bool
-	signal   pool.Signal // For a call that ends, or a fork that is published.
+	fn      func(s *Stack[A, R], arg A) R
+	pool    *sched.Pool
+	seats   []seat[A, R]
+	began   time.Duration
+	shyFor  time.Duration // How long it runs before it calls for help.
+	failure atomic.Pointer[pool.Panic]
+	closed  atomic.Bool
+	signal  sched.Signal // For a call that ends, or a fork that is published.
 
 	helpers   atomic.Int32 // Submitted and not yet gone.
 	searching atomic.Int32 // Those of them that have no call to make.
-	_         cpu.Pad
+	_         host.Pad
 	mu        sync.Mutex   // Orders counting a call with closing.
 	calls     atomic.Int32 // Thefts that have not ended.
 }
@@ -83,7 +79,9 @@ func (r *recursion[A, R]) sit() *Stack[A, R] {
 	}
 }
 
-func (r *recursion[A, R]) shy(now time.Duration) bool { return len(r.seats) == 1 || now < r.shyUntil }
+func (r *recursion[A, R]) shy(now time.Duration) bool {
+	return len(r.seats) == 1 || !host.Due(r.began, r.shyFor, now)
+}
 
 // advertise is called when there may be forks to steal.
 func (r *recursion[A, R]) advertise() {
@@ -141,22 +139,19 @@ func (r *recursion[A, R]) close() {
 }
 
 // Run steals forks until there have been none for a while.
-func (r *recursion[A, R]) Run(*pool.Worker) pool.Job {
+func (r *recursion[A, R]) Run(*sched.Worker) sched.Job {
 	s := r.sit()
 	defer func() {
 		s.seat.taken.Store(false)
 		r.searching.Dec()
 		r.helpers.Dec()
 	}()
-	for round := 0; round < helperRounds && !r.closed.Load(); round++ {
+	for spin := (sched.Spinner{}); !r.closed.Load() && spin.Doze(cost.SpinTime/2); {
 		t := r.stealAny(s)
 		if t == nil {
-			for range helperPauses {
-				cpu.Pause()
-			}
 			continue
 		}
-		r.pool.Meter().Steals.Inc()
+		r.pool.Counts().Steals.Inc()
 		if r.searching.Dec() == 0 {
 			// Two each, so that a wide pool joins in log P steps.
 			r.summon()
@@ -164,7 +159,7 @@ func (r *recursion[A, R]) Run(*pool.Worker) pool.Job {
 		}
 		s.run(t)
 		r.searching.Inc()
-		round = 0
+		spin = sched.Spinner{}
 	}
 	return nil
 }

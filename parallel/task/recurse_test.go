@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/history"
+	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/testkit"
 	"github.com/spindle/spindle/parallel/task"
 	"github.com/spindle/spindle/pool"
@@ -57,7 +57,7 @@ func TestRecurseMatchesSerial(t *testing.T) {
 }
 
 func TestLongLeavesUseEveryWorker(t *testing.T) {
-	history.Forget()
+	cost.Forget()
 	assert.Equal(t, 8, task.Recurse(eightWay(testkit.Barrier(8)), 8, task.On(testkit.Pool(t, 8))))
 }
 

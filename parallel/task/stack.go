@@ -7,8 +7,8 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/clock"
-	"github.com/spindle/spindle/internal/cpu"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -38,18 +38,18 @@ type Stack[A, R any] struct {
 	publishedAt   time.Duration
 	recursion     *recursion[A, R]
 	seat          *seat[A, R]
-	_             cpu.Pad
+	_             host.Pad
 
 	poked     atomic.Bool // A thief found nothing, or a call has panicked.
-	_         cpu.Pad
+	_         host.Pad
 	stealable atomic.Bool // stolen < len(public)
 	awaiting  atomic.Pointer[theft[A, R]]
-	_         cpu.Pad
+	_         host.Pad
 	mu        sync.Mutex
 	public    []A
 	stolen    int // public[:stolen] have been taken.
 	thefts    []*theft[A, R]
-	_         cpu.Pad
+	_         host.Pad
 }
 
 // theft is a fork that another participant runs.
@@ -85,12 +85,12 @@ func (s *Stack[A, R]) Join() R {
 }
 
 func (s *Stack[A, R]) publish() {
-	r, now := s.recursion, clock.Now()
+	r, now := s.recursion, host.Now()
 	if s.poked.Load() {
 		s.poked.Store(false)
 	}
-	r.failure.Load().Raise()
-	switch gap := now - s.publishedAt; {
+	sched.Raise(r.failure.Load())
+	switch gap := host.Elapsed(s.publishedAt, now); {
 	case s.eager > 0:
 		s.eager--
 	case gap < publishEvery:
@@ -154,7 +154,7 @@ func (s *Stack[A, R]) await(t *theft[A, R]) {
 		}
 		s.run(next)
 	}
-	r.failure.Load().Raise()
+	sched.Raise(r.failure.Load())
 }
 
 // stealWithin takes a fork from t's thief or, if that is waiting too, from its thief in turn.
@@ -203,11 +203,11 @@ func (s *Stack[A, R]) run(t *theft[A, R]) {
 		s.floor = floor
 		s.recursion.end(t, failure)
 	}()
-	pool.Catch(t, 0, &failure)
+	sched.Catch(t.call, &failure)
 }
 
-// Call makes the call on the thief's stack.
-func (t *theft[A, R]) Call(int) {
+// call makes the call on the thief's stack.
+func (t *theft[A, R]) call() {
 	s := t.thief
 	if t.result = s.fn(s, t.arg); len(s.args) != s.floor {
 		panic("task: the function returned without joining all its forks")

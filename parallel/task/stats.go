@@ -5,9 +5,7 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/clock"
-	"github.com/spindle/spindle/internal/cpu"
-	"github.com/spindle/spindle/internal/relaxed"
+	"github.com/spindle/spindle/internal/host"
 )
 
 // Stats is what a group, or a graph over all its runs, has done. The fields are
@@ -23,9 +21,9 @@ type Stats struct {
 
 // tally is one lane's part of Stats.
 type tally struct {
-	run, queued, claimed        relaxed.Counter
+	run, queued, claimed        host.Counter
 	stolen, busy, flops, active atomic.Int64
-	_                           cpu.Pad
+	_                           host.Pad
 }
 
 type totals struct {
@@ -54,7 +52,7 @@ func (g *Group) sum() (all totals) {
 // Stats returns the group's counts.
 func (g *Group) Stats() Stats {
 	s := g.sum().Stats
-	s.Ready, s.Busy = max(s.Ready, 0), clock.Calibrate().Exact(s.Busy)
+	s.Ready = max(s.Ready, 0)
 	return s
 }
 

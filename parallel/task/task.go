@@ -6,7 +6,8 @@ import (
 
 	"go.uber.org/atomic"
 
-	"github.com/spindle/spindle/internal/relaxed"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -17,13 +18,13 @@ type Task struct {
 	group *Group
 	// pending counts what the task waits for. Whoever adds dependencies holds one
 	// more, and whoever takes away the last makes the task ready.
-	pending relaxed.Int32
+	pending host.Int32
 	// state is a status, below the number of the graph's run that it belongs to.
-	state   relaxed.Int32
+	state   host.Int32
 	failure atomic.Pointer[failure] // Its own, or that of a dependency.
 	mu      sync.Mutex              // In a group, orders finishing with adding to next.
 	next    successors
-	alarm   atomic.Pointer[pool.Signal] // Made by the first to wait for the task.
+	alarm   atomic.Pointer[sched.Signal] // Made by the first to wait for the task.
 	extra   *extra
 	id      int32 // In a graph or a recorded group.
 	needs   int32 // In a graph: pending at the start of a run.

@@ -1,0 +1,156 @@
+package cost
+
+import "time"
+
+// History is what earlier calls of one body cost, at one order of size. The zero
+// value knows nothing. Any mixture of two histories' fields is a usable one.
+type History struct {
+	unit float32 // Nanoseconds of work in an iteration, or 0 before the first call.
+	// skew is how much more than an even part the caller keeps, as a fraction of one.
+	skew  float32
+	setup time.Duration // Of each call of the body. An overestimate only makes pieces larger.
+	// first is how long a piece of one unit takes. 0 asks for a survey, which measures it.
+	first time.Duration
+	price time.Duration // What each level of hand-offs adds to a perfect split.
+	// insurance is the time that calls may still spend on being ready for a surprise.
+	insurance time.Duration
+	credit    time.Duration // Running time since the last trial.
+	learntAt  time.Duration
+	age       int32 // Updates since the last survey.
+	doubt     bool  // The cost has changed since then.
+	trial     bool  // The next call runs alone, in case sharing slows the bodies themselves.
+}
+
+// Outcome is what one call measured.
+type Outcome struct {
+	Tally
+	Hands int
+	Wall  time.Duration
+	// Surveyed says that Shortest is of a piece of one unit, or less.
+	Surveyed, Cut bool
+	// Late says that a helper was woken or never started, so the wall time is not typical.
+	Late bool
+	// Own and Waited are the caller's time on its part, and after it, if that was one piece.
+	Own, Waited time.Duration
+}
+
+func (h *History) work(c *Call) time.Duration { return timeOf(c.Iterations, h.unit) }
+
+// Known reports whether there has been a call.
+func (h *History) Known() bool { return h.unit != 0 }
+
+// Serial is the forecast for a call that runs alone.
+func (h *History) Serial(c *Call) time.Duration { return h.setup + h.work(c) }
+
+// Gain is the forecast of the time that twice so many participants would save.
+func (h *History) Gain(c *Call, hands int) time.Duration {
+	return h.work(c)/time.Duration(2*hands) - h.price
+}
+
+// Wants reports whether a call is worth learning from. It ended now, and its
+// bodies took about so long in all.
+func (h *History) Wants(c *Call, busy time.Duration, hands int, now time.Duration) bool {
+	period := learnEvery * time.Duration(1+hands/Radix)
+	return uint64(now-h.learntAt) >= uint64(period) || h.trial || differ(busy, h.Serial(c))
+}
+
+func differ(a, b time.Duration) bool { return a > change*b+minTail || b > change*a+minTail }
+
+// After returns the history once a call has ended.
+func (h History) After(c *Call, o *Outcome, now time.Duration) History {
+	before, known, wasTrial := h.work(c), h.Known(), h.trial
+	changed := differ(o.Busy, before+time.Duration(o.Pieces)*h.setup)
+	measured := h.learnSetup(c, o)
+	work := max(o.Busy-time.Duration(o.Pieces)*h.setup, 1)
+	h.unit, h.learntAt = float32(work)/float32(c.Iterations), now
+
+	spent := max(o.Wall, learnEvery) // A short call stands for those that were not learnt from.
+	h.insurance -= min(spent, h.insurance-h.insurance/2)
+	if surprise := work - before; known && changed && surprise > change*WakeTime {
+		h.insurance = max(h.insurance, surprise/premium)
+	}
+
+	switch {
+	case wasTrial: // What sharing added to the bodies' time is part of its price.
+		h.price += max(before-work, 0) / 2
+	case changed || !known:
+		h.price = HandOff
+	case o.Hands == 1:
+		h.price = max(h.price-spent/budget, HandOff)
+	case !o.Late:
+		extra := (o.Wall - h.setup - work/time.Duration(o.Hands)) / time.Duration(depth(o.Hands))
+		h.price += (min(max(extra, 0)+HandOff/2, 2*h.price+work/8) - h.price) / 4
+		h.price = max(h.price, HandOff)
+	}
+	if !known || changed && !wasTrial && work < before/(2*change) {
+		h.skew = 0
+	} else if o.Own > 0 {
+		h.learnSkew(o, work/time.Duration(c.Units))
+	}
+	h.schedule(c, o, changed, measured, spent)
+	return h
+}
+
+// learnSetup reports false if the call could not tell set-up from work.
+func (h *History) learnSetup(c *Call, o *Outcome) bool {
+	if c.Kind != Ranges {
+		return true
+	}
+	if o.Surveyed {
+		h.first = max(o.Shortest, 1)
+	} else {
+		h.first = min(h.first, max(o.Shortest, 1))
+	}
+	if o.Pieces >= c.Units || h.first == 0 {
+		h.setup = min(h.setup, o.Shortest)
+		return h.first == 0
+	}
+	h.setup = setupOf(h.first, o.Busy, c.Units, o.Pieces)
+	return true
+}
+
+// setupOf solves first = setup + unit and busy = pieces × setup + units × unit. If
+// the units are not all alike, the answer errs towards first, which bounds it.
+func setupOf(first, busy time.Duration, units, pieces int) time.Duration {
+	gap := float64(first)*float64(units) - float64(busy)
+	if setup := max(gap, -gap) / float64(units-pieces); setup < float64(first) {
+		return time.Duration(setup)
+	}
+	return first
+}
+
+// learnSkew moves the split so that the caller ends just after its helpers. Ending
+// before them costs two more cache misses, so a wait moves it further.
+func (h *History) learnSkew(o *Outcome, unit time.Duration) {
+	others := (o.Busy - o.Own) / time.Duration(o.Hands-1)
+	even := float32(o.Busy) / float32(o.Hands)
+	if o.Waited > unit {
+		h.skew += max(4*skewStep, min(float32(o.Waited)/even/4, 0.125))
+	} else if early := o.Own - others; o.Waited == 0 && early > unit {
+		h.skew -= max(skewStep, min(float32(early-minTail)/even/4, 0.125))
+	}
+	h.skew = min(max(h.skew, -1), 1)
+}
+
+// schedule decides whether the next call measures something that this one could not.
+func (h *History) schedule(c *Call, o *Outcome, changed, measured bool, spent time.Duration) {
+	serial := h.Serial(c)
+	if h.age++; o.Surveyed {
+		h.age, h.doubt = 0, false
+	}
+	// A probe that takes a large part of the time may be paying a set-up.
+	costlyProbe := o.Pieces > o.Hands && !o.Surveyed && o.Shortest > h.setup+serial/8
+	h.doubt = h.doubt || (changed || costlyProbe) && !o.Cut
+	overdue := time.Duration(h.age)*serial > budget*(2*h.setup+minPiece)
+	if h.age >= settled && (h.doubt || overdue) {
+		h.first, h.setup = 0, 0
+		h.unit = float32(serial) / float32(c.Iterations)
+	}
+
+	loss := budget * (serial + WakeTime)
+	if h.credit = min(h.credit+spent, budget*(maxTrial+WakeTime)); h.trial {
+		h.credit = 0
+	}
+	blind := !measured && o.Surveyed && o.Shortest == h.first && h.setup == 0 && serial < 2*blockingShare
+	h.trial = !h.trial && (blind || o.Hands > 1 && serial <= maxTrial && h.credit >= loss)
+}

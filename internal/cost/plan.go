@@ -1,0 +1,160 @@
+package cost
+
+import (
+	"math/bits"
+	"time"
+)
+
+// Kind says what it costs to cut a loop.
+type Kind uint8
+
+const (
+	// Ranges are run by one call of the body each, which may have a set-up.
+	Ranges Kind = iota
+	// Blocks have a call for each unit anyway, so cutting is free.
+	Blocks
+	// Items are Blocks that may turn heavy one by one, so the clock is read between them.
+	Items
+)
+
+// Call is what is known of a loop and its pool when it starts.
+type Call struct {
+	Kind              Kind
+	Units, Iterations int
+	Width, Cores      int           // The most participants, and how many of them can run at once.
+	WakePrice         time.Duration // See Price.
+	Demand            time.Duration // See Demand.
+}
+
+// Plan is how to run one call.
+type Plan struct {
+	Width int           // The participants, if workers are awake. 1 is the caller alone.
+	Woken int           // The participants for which sleeping workers are worth waking.
+	Work  time.Duration // The divisible time to be ready for.
+	// Cut says to run shares in pieces that can be stolen, not as one each.
+	Cut bool
+	// Offer says that workers who come free later are worth having.
+	Offer bool
+}
+
+// Plan decides how to run a call.
+func (h *History) Plan(c *Call) Plan {
+	most := min(c.Width, c.Units)
+	if h.unit == 0 {
+		return Plan{Width: most, Woken: most, Work: change * WakeTime, Cut: true, Offer: true}
+	}
+	expected := h.work(c)
+	p := Plan{Width: 1, Work: max(expected, premium*h.insurance)}
+	if p.Work <= 2*h.price || h.trial {
+		return p
+	}
+	p.Width = widthFor(p.Work, h.price, min(c.Cores, most))
+	if p.Work >= 2*c.WakePrice {
+		p.Woken = min(Hands(p.Work-h.price, c), most)
+		p.Width = max(p.Width, p.Woken)
+		p.Offer = expected >= 2*c.WakePrice
+	}
+	long := p.Work >= 2*max(minPiece, setupsPerPiece*h.setup)*time.Duration(p.Width)
+	p.Cut = long || c.Units > p.Width && (c.Kind == Items || c.Kind == Ranges && h.first == 0)
+	return p
+}
+
+// widthFor returns the k up to most that minimises work/k + price × Depth(k).
+func widthFor(work, price time.Duration, most int) int {
+	k := fit(work, HandOff, most)
+	for k > Radix && work/time.Duration(Stride(k)) < work/time.Duration(k)+price {
+		k = Stride(k)
+	}
+	return k
+}
+
+// Stride is the participants under each of those whom the first of so many recruits.
+func Stride(width int) int { return 1 << (depth(width)*radixBits - radixBits) }
+
+const radixBits = 3 // log2(Radix)
+
+// depth is the levels of the tree that recruits so many participants.
+func depth(width int) int { return max(bits.Len(uint(width-1))+radixBits-1, radixBits) / radixBits }
+
+// Hands is how many participants the given work pays for, if they must be woken.
+func Hands(work time.Duration, c *Call) int {
+	return max(fit(work, c.WakePrice, c.Cores), fit(work, max(blockingShare, c.WakePrice), c.Width))
+}
+
+// Reach is how many of a pool's workers may take part in the given work.
+func Reach(work time.Duration, cores, width int) int {
+	if work >= 2*blockingShare {
+		return width
+	}
+	return cores
+}
+
+// Replan is for the rest of a call whose first pieces took far longer than forecast.
+// A short overrun may be only a cold cache, so it is no reason to wake anybody.
+func Replan(c *Call, done Tally) Plan {
+	left := c.Units - done.Units
+	p := Plan{Width: 1, Work: timeOf(left, float32(done.Busy)/float32(done.Units)) + 1, Cut: true}
+	if done.Busy >= minPiece {
+		p.Woken = min(Hands(p.Work, c), c.Width, left)
+		p.Width, p.Offer = max(p.Woken, 1), p.Woken > 1
+	}
+	return p
+}
+
+// Recruits returns the participants to ask for when so many workers are awake, and
+// whether to wake others. A dense run of short loops doubles those that are awake.
+func (p *Plan) Recruits(c *Call, awake int) (width int, wake bool) {
+	woken := p.Woken
+	if c.Demand > c.WakePrice {
+		woken = max(woken, 2*(awake+1))
+	}
+	return min(p.Width, max(woken, awake+1)), woken > awake+1 || woken >= p.Width
+}
+
+// Delay is how long work that cannot be planned runs before it asks for help, which
+// may cost a wake: not at all, unless it has been short and has sprung no surprise.
+func (h *History) Delay(c *Call) time.Duration {
+	if h.Known() && max(h.work(c), premium*h.insurance) < WakeTime {
+		return WakeTime
+	}
+	return 0
+}
+
+// Kept is the units that the caller keeps for own of so many participants.
+func (h *History) Kept(units, own, hands int) int {
+	kept := float64(units) * float64(own) * float64(1+h.skew) / float64(hands)
+	most := units - hands + own
+	if kept >= float64(most) {
+		return most
+	}
+	return min(max(Round(int(kept+0.5), int(kept)), own), most)
+}
+
+// Round moves a cut to a round number, by a few percent of the span beside it at most.
+func Round(cut, span int) int {
+	step := min(1<<bits.Len(uint(span)/(2*cutAlign)), cutAlign)
+	return cut&^(step-1) + cut&(step>>1)<<1
+}
+
+// Watch is how a loop that runs alone finds out that it has turned heavy.
+type Watch struct {
+	First, Next int           // The units before the first look at the clock and each later one, or 0.
+	Limit       time.Duration // The time in all beyond which the forecast is wrong.
+	Surveys     bool          // The first piece is there to measure the set-up.
+}
+
+// Watch plans a call that runs alone.
+func (h *History) Watch(c *Call) Watch {
+	serial := h.Serial(c)
+	switch {
+	case c.Kind == Items:
+		return Watch{1, (c.Units-1)/looks + 1, change*serial + minTail, false}
+	case c.Units <= 2:
+		return Watch{} // No help could come for the one unit left.
+	case c.Kind == Ranges && h.first == 0:
+		return Watch{1, 0, serial + minTail, true}
+	case h.setup > max(serial/piecesPerShare, HandOff):
+		return Watch{}
+	}
+	return Watch{max(c.Units/piecesPerShare, 1), 0, serial + minTail, false}
+}

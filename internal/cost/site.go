@@ -1,0 +1,68 @@
+package cost
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"unsafe"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/host"
+)
+
+// Site keeps the history of one function, under one name, at one order of size.
+type Site struct {
+	key     uint64
+	history History
+	_       [host.LineSize - 8 - unsafe.Sizeof(History{})]byte
+}
+
+const (
+	sizeBits = 6
+	// nameBits bounds the table when names are made up at run time.
+	nameBits  = 10
+	cacheBits = 12
+)
+
+var (
+	seed = maphash.MakeSeed()
+	// sites grows with the program's text, not with its running time.
+	sites = host.NewMap[uint64, Site]()
+	// cache has the first site of each hash, which is 10 ns quicker to find here.
+	cache [1 << cacheBits]atomic.Pointer[Site]
+)
+
+// Code returns the address of the code of fn, which must be a non-nil func. It
+// is reflect's Value.Pointer, except that it tells method values apart.
+func Code[F any](fn F) uintptr { return **(**uintptr)(unsafe.Pointer(&fn)) }
+
+// SiteOf returns the site of the given code and name for a call of about this size.
+func SiteOf(code uintptr, name string, c *Call) *Site {
+	key := uint64(code)<<sizeBits | uint64(bits.Len(uint(c.Iterations)))
+	key = key<<sizeBits | uint64(bits.Len(uint(c.Units)))
+	if key <<= nameBits; name != "" {
+		key |= maphash.String(seed, name) >> (64 - nameBits)
+	}
+	cached := &cache[key*0x9e3779b97f4a7c15>>(64-cacheBits)]
+	if s := cached.Load(); s != nil && s.key == key {
+		return s
+	}
+	s := sites.Ensure(key, func() *Site { return &Site{key: key} })
+	if cached.Load() == nil {
+		cached.Store(s)
+	}
+	return s
+}
+
+// Load returns the history.
+func (s *Site) Load() History { return host.Peek(&s.history) }
+
+// Store replaces it. If calls on several goroutines do so at once, any may prevail.
+func (s *Site) Store(h History) { host.Poke(&s.history, h) }
+
+// Forget makes every site unknown again, for tests.
+func Forget() {
+	for _, s := range sites.All {
+		s.Store(History{})
+	}
+}

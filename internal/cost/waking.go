@@ -1,0 +1,84 @@
+package cost
+
+import (
+	"math"
+	"time"
+)
+
+// Price is what a wake must save to be worth making. Useless wakes raise it, as on
+// a machine with no idle CPU, and useful ones and time lower it. The zero value is ready.
+type Price struct{ extra, at time.Duration }
+
+// Raised reports whether the price may be above WakeTime.
+func (p Price) Raised() bool { return p.extra > 0 }
+
+// At returns the price at a time.
+func (p Price) At(now time.Duration) time.Duration {
+	if now < p.at {
+		return WakeTime
+	}
+	return max(time.Duration(float64(WakeTime+p.extra)*math.Exp2(-float64(now-p.at)/float64(priceHalfLife))), WakeTime)
+}
+
+// After returns the price once a woken worker has gone back to sleep.
+func (p Price) After(worked, now time.Duration) Price {
+	price := p.At(now)
+	if worked < BriefSpin {
+		price = min(price+price/4, priceHalfLife)
+	} else {
+		price -= min(worked, price/2)
+	}
+	return Price{max(price-WakeTime, 0), now}
+}
+
+// Demand is the time that one caller's recent loops would have saved, had more
+// workers been awake. When it passes the price of a wake, one is made.
+type Demand struct{ Saved, at time.Duration }
+
+// After returns the demand after another such loop. Gaps drain it, so that nobody
+// spins for long to save little, and one that outlasts a spin empties it.
+func (d Demand) After(gain, began, ended time.Duration) Demand {
+	if gap := began - d.at; uint64(gap) < uint64(SpinTime) {
+		return Demand{max(d.Saved+gain-gap/growth, 0), ended}
+	}
+	return Demand{0, ended}
+}
+
+// Spin is how long a worker spins after its first job since a sleep. If that came
+// alone and paid for the wake by itself, there is no reason to expect another.
+func Spin(slept, worked time.Duration) time.Duration {
+	if slept > YieldEvery && worked >= BriefSpin {
+		return BriefSpin
+	}
+	return SpinTime
+}
+
+// Yields says when a goroutine that never blocks should share its P. The zero value is ready.
+type Yields struct{ at, gap, usual time.Duration }
+
+// Due reports whether it is time to yield.
+func (y Yields) Due(now time.Duration) bool { return uint64(now-y.at) >= uint64(y.gap) }
+
+// Lapsed reports whether a yield has been due for so long that the goroutine was probably away.
+func (y Yields) Lapsed(now time.Duration) bool { return now-y.at > maxTrial }
+
+// Restart returns the state after a sleep, which is as good as a yield.
+func (y Yields) Restart(now time.Duration) Yields {
+	return Yields{now, max(y.gap, YieldEvery), y.usual}
+}
+
+// Hurried reports whether the last yield ran a goroutine that did I/O, it seems.
+func (y Yields) Hurried() bool { return y.gap < YieldEvery }
+
+// After returns the state after a yield. Where they are slow, as on a locked thread,
+// they are rarer. After one that took as long as I/O does, an answer is about to
+// come, so the next is sooner.
+func (y Yields) After(took, now time.Duration) Yields {
+	extra := took - change*y.usual
+	y.usual += (min(took, change*y.usual+BriefSpin, WakeTime) - y.usual) / 8
+	y.at, y.gap = now, max(YieldEvery, piecesPerShare*y.usual)
+	if extra > BriefSpin/2 && extra < WakeTime {
+		y.gap /= growth
+	}
+	return y
+}

@@ -1,9 +1,0 @@
-//go:build !purego
-
-#include "textflag.h"
-
-TEXT ·Current(SB), NOSPLIT, $0-8
-	MOVQ TLS, CX
-	MOVQ 0(CX)(TLS*1), AX
-	MOVQ AX, ret+0(FP)
-	RET

@@ -1,7 +1,0 @@
-//go:build !purego
-
-#include "textflag.h"
-
-TEXT ·Current(SB), NOSPLIT, $0-8
-	MOVD g, ret+0(FP)
-	RET

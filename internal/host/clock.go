@@ -1,0 +1,27 @@
+package host
+
+import (
+	"math/bits"
+	"time"
+)
+
+const scaleBits = 32
+
+// scale is the nanoseconds in a tick, as a fixed-point number.
+var scale = tickScale()
+
+// Skew is added to every reading. Tests change it to make the clock jump.
+var Skew time.Duration
+
+// Now reads a clock that is cheap enough to time 100 ns of work. It can jump
+// either way after a suspend, so use its readings only through Elapsed and Due.
+func Now() time.Duration {
+	hi, lo := bits.Mul64(ticks(), scale)
+	return time.Duration(hi<<(64-scaleBits)|lo>>scaleBits) + Peek(&Skew)
+}
+
+// Elapsed is the time between two readings, or 0 if the clock jumped back.
+func Elapsed(from, to time.Duration) time.Duration { return max(to-from, 0) }
+
+// Due reports whether a period has passed since a reading, or the clock has jumped back.
+func Due(since, period, now time.Duration) bool { return uint64(now-since) >= uint64(period) }

@@ -1,0 +1,9 @@
+//go:build !purego
+
+#include "textflag.h"
+
+TEXT ·descriptor(SB), NOSPLIT, $0-4
+	MOVL TLS, CX
+	MOVL 0(CX)(TLS*1), AX
+	MOVL AX, ret+0(FP)
+	RET

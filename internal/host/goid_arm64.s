@@ -1,0 +1,7 @@
+//go:build !purego
+
+#include "textflag.h"
+
+TEXT ·descriptor(SB), NOSPLIT, $0-8
+	MOVD g, ret+0(FP)
+	RET

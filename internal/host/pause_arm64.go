@@ -1,0 +1,6 @@
+//go:build !purego
+
+package host
+
+// Pause delays a spinning loop for some tens of nanoseconds.
+func Pause()

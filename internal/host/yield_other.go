@@ -1,0 +1,6 @@
+//go:build !linux
+
+package host
+
+// YieldThread does nothing here.
+func YieldThread() {}

@@ -1,0 +1,125 @@
+package sched
+
+import (
+	"slices"
+	"sync"
+
+	"go.uber.org/atomic"
+)
+
+// Guest is the worker id with which an offer's work is run.
+const Guest = -1
+
+// Offer makes a loop that is short of hands visible, so that workers who come free
+// find it without being asked again. The zero value is ready, and can be reused.
+type Offer struct {
+	made    atomic.Bool
+	guests  atomic.Int32 // Those inside the work. It rises only under the pool's lock.
+	failure atomic.Pointer[Panic]
+	left    Signal
+
+	// The pool's lock guards these.
+	work         Work
+	search       search
+	wanted, sent int // Guests not yet sent for, and on their way.
+}
+
+// offers is the pool's list of those that have not been ended.
+type offers struct {
+	any  atomic.Bool
+	mu   sync.Mutex
+	list []*Offer
+}
+
+// Offer asks for so many guests to run work, from the first reach workers and not on
+// the seat of the team's caller. Only a participant of the loop may call it.
+func (p *Pool) Offer(o *Offer, work Work, guests, reach, seat int) {
+	p.offers.mu.Lock()
+	if !o.made.Swap(true) {
+		p.offers.list = append(p.offers.list, o)
+		p.offers.any.Store(true)
+	}
+	o.work, o.search, o.wanted = work, search{int16(reach), int16(seat), true}, guests
+	p.offers.mu.Unlock()
+	p.sendGuests()
+}
+
+// Seat is the slot that the team's caller stands for, or -1.
+func (t *Team) Seat() int { return int(t.seat) }
+
+// sendGuests starts workers for the offers. Each guest sends for more, so their
+// number doubles, and nobody pays for many wakes.
+func (p *Pool) sendGuests() {
+	if !p.offers.any.Load() || !p.Lends() {
+		return
+	}
+	woke := false
+	p.offers.mu.Lock()
+	for _, o := range p.offers.list {
+		for o.wanted > 0 && o.sent < 2+int(o.guests.Load()) {
+			l, ok := p.acquireOrWant(0, o.search)
+			if !ok {
+				break
+			}
+			o.wanted--
+			o.sent++
+			woke = l.fill(forOffer) || woke
+		}
+	}
+	p.offers.mu.Unlock()
+	if woke {
+		expose()
+	}
+}
+
+// admitGuest returns an offer that has sent for a guest, if one is still open.
+func (p *Pool) admitGuest() (*Offer, Work) {
+	p.offers.mu.Lock()
+	defer p.offers.mu.Unlock()
+	for _, o := range p.offers.list {
+		if o.sent > 0 {
+			o.sent--
+			o.guests.Inc()
+			return o, o.work
+		}
+	}
+	return nil, nil
+}
+
+// visit makes the worker a guest.
+func (w *Worker) visit() {
+	o, work := w.pool.admitGuest()
+	if o == nil {
+		return
+	}
+	var failure *Panic
+	defer func() {
+		if failure != nil {
+			o.failure.CompareAndSwap(nil, failure)
+		}
+		o.guests.Dec()
+		w.wokeAnother = o.left.Notify()
+	}()
+	w.pool.sendGuests()
+	Catch(func() { work.Run(Guest, 0, 0) }, &failure)
+}
+
+// End waits for the offer's guests, admits no more, and returns the panic of one, if
+// any. All other participants must have ended.
+func (p *Pool) End(o *Offer) *Panic {
+	if !o.made.Load() {
+		return nil
+	}
+	for o.made.Load() {
+		p.join(&o.left, func() bool { return o.guests.Load() == 0 })
+		p.offers.mu.Lock()
+		if o.guests.Load() == 0 {
+			p.offers.list = slices.DeleteFunc(p.offers.list, func(other *Offer) bool { return other == o })
+			p.offers.any.Store(len(p.offers.list) > 0)
+			o.work, o.wanted, o.sent = nil, 0, 0
+			o.made.Store(false)
+		}
+		p.offers.mu.Unlock()
+	}
+	return o.failure.Swap(nil)
+}

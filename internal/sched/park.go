@@ -1,0 +1,100 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+)
+
+// rest is what a worker remembers between jobs.
+type rest struct {
+	since         time.Duration // The end of the last job or sleep.
+	spin          time.Duration // How long to spin for the next.
+	slept, worked time.Duration // In the last sleep, and since.
+	timer         *time.Timer
+}
+
+// rise starts a waking period.
+func (w *Worker) rise(slept time.Duration) {
+	r := &w.rest
+	r.since, r.spin, r.slept, r.worked = host.Now(), cost.SpinTime, slept, 0
+	w.yields = w.yields.Restart(r.since)
+	if w.maySpin() {
+		w.pool.idle.spinning.add(w.slot.index)
+	}
+}
+
+// maySpin is false for workers that would take a CPU from those with work.
+func (w *Worker) maySpin() bool {
+	cores := w.pool.Cores()
+	return w.slot.index < cores && cores > 1 && !w.pool.closed.Load()
+}
+
+func (w *Worker) hasFill() bool { return w.slot.posted.Load()>>purposeBits > w.seen }
+
+// awaitFill reports true once there is a new fill, or false if the worker has retired.
+func (w *Worker) awaitFill() bool {
+	var spin Spinner
+	for !w.hasFill() {
+		tired := !spin.Wait(w.rest.spin)
+		if !tired && !spin.looked() {
+			continue
+		}
+		tired = tired || !w.maySpin()
+		// The holder may be deep in its own part, while others could use this worker.
+		if w.loan != 0 && (tired || w.pool.wanted.Load()) {
+			lease{w.slot, w.loan}.release()
+			w.loan = 0
+		} else if !tired {
+			w.pace(spin.now)
+		} else if !w.park() {
+			return false
+		} else {
+			spin = Spinner{}
+		}
+	}
+	return true
+}
+
+// park sleeps until there may be a fill, and reports false if the worker has retired instead.
+func (w *Worker) park() bool {
+	s, p, r := w.slot, w.pool, &w.rest
+	if w.lastOrderIsKept {
+		if l, ok := s.acquire(); ok {
+			l.work, w.lastOrderIsKept = nil, false
+			l.release()
+		}
+	}
+	now := host.Now()
+	s.spinning.Add(int64(host.Elapsed(r.since, now)))
+	host.Poke(&p.wakePrice, host.Peek(&p.wakePrice).After(r.worked, now))
+	p.idle.spinning.remove(s.index)
+	p.Counts().parks.Inc()
+	process.awake.Dec()
+	defer process.awake.Inc()
+
+	// A holder posts, and Close sets its flag, before they read the presence.
+	s.presence.Store(asleep)
+	if w.hasFill() {
+		s.nudge()
+	} else if p.closed.Load() && s.retire() {
+		return false
+	}
+	if r.timer == nil {
+		r.timer = time.NewTimer(cost.RetireAfter)
+	} else {
+		r.timer.Reset(cost.RetireAfter)
+	}
+	select {
+	case <-s.wakes:
+		r.timer.Stop()
+	case <-r.timer.C:
+		if s.retire() {
+			return false
+		}
+		<-s.wakes
+	}
+	w.rise(host.Elapsed(now, host.Now()))
+	return true
+}

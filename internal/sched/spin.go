@@ -1,0 +1,55 @@
+package sched
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+)
+
+// pausesPerLook keeps reading the clock to a small part of a spin.
+const pausesPerLook = 8
+
+// Spinner is the one way to spin. The zero value starts a spin.
+type Spinner struct {
+	pauses              uint
+	now, spent, yielded time.Duration
+}
+
+// Wait pauses between two polls, and reports false once the spin has lasted for limit.
+func (s *Spinner) Wait(limit time.Duration) bool {
+	host.Pause()
+	s.pauses++
+	return !s.looked() || s.look(limit)
+}
+
+// Doze is Wait for polls that cost others a cache miss. Each doubles the spin so far.
+func (s *Spinner) Doze(limit time.Duration) bool {
+	for until := 2 * s.spent; s.Wait(limit); {
+		if s.spent > until {
+			return true
+		}
+	}
+	return false
+}
+
+// looked reports whether the last Wait read the clock.
+func (s *Spinner) looked() bool { return s.pauses%pausesPerLook == 0 }
+
+func (s *Spinner) look(limit time.Duration) bool {
+	now := host.Now()
+	if s.pauses > pausesPerLook {
+		// Time off the CPU does not count, and a clock that stands still cannot hold the spin up.
+		s.spent += min(max(now-s.now, pausesPerLook), cost.BriefSpin/2)
+	} else {
+		s.spent = cost.HandOff
+	}
+	s.now = now
+	// The OS may have put the thread that is awaited behind this one.
+	if s.spent-s.yielded > cost.BriefSpin {
+		s.yielded = s.spent
+		host.YieldThread()
+	}
+	return s.spent < limit && runtime.GOARCH != "wasm" // There, one thread runs all goroutines.
+}

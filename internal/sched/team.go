@@ -1,0 +1,170 @@
+package sched
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+)
+
+// Work is something that can be run a range at a time.
+type Work interface{ Run(worker, lo, hi int) }
+
+// order asks a participant to run a range, with the help of width-1 others. They
+// get the worker ids after its own.
+type order struct {
+	work      Work
+	lo, hi    int
+	id, width int16
+	search
+}
+
+// Team is one participant and the helpers that it recruits itself. Each of those
+// leads a team in turn, so the participants form a tree of radix cost.Radix.
+type Team struct {
+	pool *Pool
+	order
+	stride  int // The participants under each member, the member included.
+	kept    int // The leader's part ends here.
+	size    int
+	helpers [cost.Radix - 1]lease // A nil slot has been joined.
+
+	// Woke says that a helper was woken, and TookBack that one never started.
+	Woke, TookBack bool
+	// Began and Ended are readings of the clock around the leader's own part.
+	Began, Ended time.Duration
+	// Busy is the time of all the parts, and Waited says that the leader ended first.
+	Busy   time.Duration
+	Waited bool
+}
+
+// Recruit takes workers for a loop of up to width participants, from the first reach
+// of the pool's. It never blocks. It returns the participants to expect, and the
+// number of them under the caller itself. If there are several, Run must follow.
+func (t *Team) Recruit(p *Pool, width, reach int, wake bool) (hands, own int) {
+	t.width, t.search = int16(width), search{int16(reach), int16(p.seat()), wake}
+	return t.recruit(p), t.stride
+}
+
+func (t *Team) recruit(p *Pool) (hands int) {
+	t.pool, t.stride = p, cost.Stride(int(t.width))
+	// An id gets the same slot on every call, if that one is free.
+	for id := int(t.id) + t.stride; id < int(t.id+t.width); id += t.stride {
+		index := id
+		if id == int(t.seat) {
+			index = 0
+		}
+		l, ok := p.acquireNear(index, t.search)
+		if !ok {
+			break
+		}
+		host.PrepareWrite(unsafe.Pointer(&l.posted))
+		t.helpers[t.size] = l
+		t.size++
+	}
+	if t.size == 0 {
+		t.stride = 1
+	}
+	t.width = min(t.width, int16((t.size+1)*t.stride))
+	return int(t.width)
+}
+
+// Run runs the units from lo to hi, and returns when all have ended. The leader's own
+// participants get those below kept, and the others even parts of the rest. There
+// must be a unit for each. It goes on with the panic of any helper.
+func (t *Team) Run(work Work, lo, kept, hi int) {
+	t.work, t.lo, t.kept, t.hi = work, lo, kept, hi
+	for i, from := 0, kept; i < t.size; i++ {
+		l, to, first := t.helpers[i], t.end(i), int16((i+1)*t.stride)
+		l.order = order{work, from, to, t.id + first, min(int16(t.stride), t.width-first), t.search}
+		t.Woke = l.fill(forTeam) || t.Woke
+		from = to
+	}
+	if t.Woke {
+		expose()
+	}
+	defer t.dismiss()
+	t.Began = host.Now()
+	if t.stride == 1 {
+		work.Run(int(t.id), lo, kept)
+		for _, l := range t.helpers[:t.size] {
+			host.PrepareRead(unsafe.Pointer(&l.done))
+		}
+		t.Ended = host.Now()
+		t.Busy = host.Elapsed(t.Began, t.Ended)
+	} else {
+		t.Busy = t.pool.lead(&order{work, lo, kept, t.id, int16(t.stride), t.search})
+		t.Ended = host.Now()
+	}
+	t.join()
+}
+
+// end is where the part of a helper ends.
+func (t *Team) end(helper int) int {
+	if helper == t.size-1 {
+		return t.hi
+	}
+	units, hands, before := t.hi-t.kept, int(t.width)-t.stride, (helper+1)*t.stride
+	return cost.Round(t.kept+units/hands*before+min(units%hands, before), units/hands)
+}
+
+// lead carries out an order, and returns the time of all its parts.
+func (p *Pool) lead(o *order) time.Duration {
+	if o.width > 1 {
+		t := Team{order: *o}
+		if hands := t.recruit(p); hands > 1 {
+			each := (o.hi - o.lo) / hands
+			t.Run(o.work, o.lo, cost.Round(o.lo+each*t.stride+min((o.hi-o.lo)%hands, t.stride), each), o.hi)
+			return t.Busy
+		}
+	}
+	began := host.Now()
+	o.work.Run(int(o.id), o.lo, o.hi)
+	return host.Elapsed(began, host.Now())
+}
+
+// join waits a moment for the helpers, runs the parts of those that have not started,
+// and then waits for the rest.
+func (t *Team) join() {
+	var spin Spinner
+	for i := 0; i < t.size; {
+		if t.helpers[i].finished() {
+			i++
+		} else if t.Waited = true; !spin.Wait(cost.Patience) {
+			t.takeBack()
+			break
+		}
+	}
+	for i := range t.size {
+		if l := t.helpers[i]; l.slot != nil {
+			t.helpers[i].slot = nil
+			failure := l.join()
+			t.Busy += host.Peek(&l.took)
+			l.release()
+			Raise(failure)
+		}
+	}
+	t.size = 0
+}
+
+// takeBack leaves the slots for their workers to release, so that nobody counts on
+// one of those again until it has shown up.
+func (t *Team) takeBack() {
+	for i, from := 0, t.kept; i < t.size; i, from = i+1, t.end(i) {
+		if l := t.helpers[i]; !l.finished() && l.takeBack() {
+			t.helpers[i].slot, t.TookBack = nil, true
+			t.Busy += t.pool.lead(&order{work: t.work, lo: from, hi: t.end(i), id: t.id})
+		}
+	}
+}
+
+// dismiss waits for the helpers that have started, if the leader is panicking.
+func (t *Team) dismiss() {
+	for _, l := range t.helpers[:t.size] {
+		if l.slot != nil && !l.takeBack() {
+			_ = l.join()
+			l.release()
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package sched
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/host"
+)
+
+const (
+	// ValveLimit is the unfinished items at which a producer waits for half to finish.
+	ValveLimit = 1 << 14
+	// patience is how long it waits for any progress. The work may be waiting for
+	// the producer itself, so after that it is let through for ValveLimit items more.
+	patience = 100 * time.Millisecond
+	// maxSlowness is how often patience doubles for work that proves merely slow.
+	maxSlowness = 5
+)
+
+// Valve slows a producer that has run far ahead of the workers. The zero value is ready.
+type Valve struct {
+	_        host.Align64
+	extra    atomic.Int64 // Granted on top of ValveLimit.
+	slowness atomic.Int32
+	stalled  atomic.Bool // Nothing has finished since a wait timed out.
+	signal   Signal
+}
+
+// Over reports whether a producer should Hold when so many items are unfinished.
+func (v *Valve) Over(unfinished int64) bool { return unfinished > ValveLimit+v.extra.Load() }
+
+// Hold waits for the work to catch up, or to stall.
+func (v *Valve) Hold(p *Pool, unfinished func() int64) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience<<v.slowness.Load())
+	defer cancel()
+	if p.Await(ctx, &v.signal, func() bool { return !v.Over(unfinished() + ValveLimit/2) }) == nil {
+		v.slowness.Store(0)
+	} else if v.Widen(unfinished()) {
+		v.stalled.Store(true)
+	}
+}
+
+// Widen lets more through, and reports true, if the valve is shut when so many are unfinished.
+func (v *Valve) Widen(unfinished int64) bool {
+	shut := v.Over(unfinished)
+	if shut {
+		v.extra.Store(unfinished)
+	}
+	return shut
+}
+
+// Drained is told how many are unfinished after some have finished. It reports
+// whether it woke a producer.
+func (v *Valve) Drained(unfinished int64) bool {
+	if v.stalled.Load() && v.stalled.Swap(false) {
+		v.slowness.Store(min(v.slowness.Load()+2, maxSlowness))
+	}
+	// What was granted shrinks as the work catches up, but leaves room for more.
+	if room := max(unfinished-ValveLimit/4, 0); v.extra.Load() > room {
+		v.extra.Store(room)
+	}
+	return !v.Over(unfinished+ValveLimit/2) && v.signal.Notify()
+}

@@ -1,0 +1,173 @@
+package sched
+
+import (
+	"context"
+	"runtime"
+	"runtime/pprof"
+	"time"
+	"unsafe"
+
+	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+)
+
+// Worker is a goroutine of a pool. Only that goroutine may call its methods.
+type Worker struct {
+	pool *Pool
+	slot *slot  // nil for a spare, which stands in on the backlog for a blocked worker.
+	seen uint64 // The last ticket that it has dealt with.
+	loan uint64 // The ticket of a finished fill that it may release, or 0.
+	// wokeAnother says that a goroutine was woken, and is queued behind this one.
+	wokeAnother bool
+	// lastOrderIsKept says that the slot may be keeping a finished closure alive.
+	lastOrderIsKept bool
+	yields          cost.Yields
+	rest            rest
+	shift           shift
+	_               host.Pad
+}
+
+var workers = host.NewMap[host.GoroutineID, Worker]()
+
+// Current returns the worker that is calling, or nil on any other goroutine.
+func Current() *Worker { return workers.Load(host.Goroutine()) }
+
+// Index is below the pool's Size and unique among its workers, except that it
+// equals Size for all those that stand in for blocked ones.
+func (w *Worker) Index() int {
+	if w.slot == nil {
+		return w.pool.Size()
+	}
+	return w.slot.index
+}
+
+// inhabit makes the calling goroutine a worker for as long as life runs. It is
+// bound as the slot at index is, if there is such a slot.
+func (p *Pool) inhabit(index int, life func(*Worker)) {
+	run := func(error) { // A CPU taken away since New leaves the worker unbound.
+		pprof.SetGoroutineLabels(context.Background())
+		id := host.Goroutine()
+		w := workers.Ensure(id, func() *Worker { return &Worker{pool: p} })
+		defer workers.Delete(id)
+		process.awake.Inc()
+		defer process.awake.Dec()
+		defer host.StopPolling()
+		w.yields = w.yields.Restart(host.Now())
+		life(w)
+	}
+	if p.placement != nil && index < len(p.slots) {
+		affinity.Run(p.placement.cpus[index], run)
+	} else {
+		run(nil)
+	}
+}
+
+func (s *slot) spawn() {
+	s.goroutines.Inc()
+	go func() {
+		defer s.goroutines.Dec()
+		s.pool.inhabit(s.index, func(w *Worker) {
+			w.slot, w.seen = s, s.done.Load()>>1
+			w.live()
+		})
+	}()
+}
+
+func (w *Worker) live() {
+	s := w.slot
+	s.wakes = make(chan struct{}, 1)
+	w.rise(cost.RetireAfter)
+	var (
+		l       = lease{slot: s}
+		why     purpose
+		took    time.Duration
+		failure *Panic
+	)
+	defer func() {
+		if failure != nil { // Goexit is taking this goroutine.
+			w.conclude(l, why, 0, failure)
+			s.spawn()
+		}
+	}()
+	run := func() {
+		switch why {
+		case forTeam:
+			took = w.pool.lead(&s.order)
+		case forUser:
+			s.callable.Call(int(s.id))
+		case forBacklog:
+			w.serve()
+		case forOffer:
+			w.visit()
+		}
+	}
+	for w.awaitFill() {
+		posted := s.posted.Load()
+		l.ticket, why = posted>>purposeBits, purpose(posted&(1<<purposeBits-1))
+		if w.seen, w.loan = l.ticket, 0; !l.start() {
+			w.missed(l, why)
+			continue
+		}
+		host.PrepareWrite(unsafe.Pointer(&s.done))
+		var began time.Duration
+		if why != forTeam {
+			began = host.Now()
+		}
+		if Catch(run, &failure); why != forTeam {
+			took = host.Elapsed(began, host.Now())
+		}
+		w.conclude(l, why, took, failure)
+		failure = nil
+		w.worked(took)
+	}
+}
+
+// missed deals with a fill that was taken back.
+func (w *Worker) missed(l lease, why purpose) {
+	if l.done.Store(l.ticket << 1); why == forTeam {
+		l.work = nil
+		l.release()
+	}
+}
+
+func (w *Worker) conclude(l lease, why purpose, took time.Duration, failure *Panic) {
+	switch {
+	case why >= forBacklog:
+		l.finish(0, nil)
+		if l.release(); why == forBacklog {
+			w.endShift()
+			w.wokeAnother = true
+		}
+		return
+	case why == forUser:
+		l.callable = nil
+	case took > cost.BriefSpin || took == 0:
+		l.work, w.lastOrderIsKept = nil, false
+	default: // The write would cost a cache miss, so park does it.
+		w.lastOrderIsKept = true
+	}
+	if why == forTeam && failure == nil {
+		w.loan = l.ticket
+	}
+	w.wokeAnother = l.finish(took, failure)
+}
+
+// worked follows each job.
+func (w *Worker) worked(took time.Duration) {
+	if w.wokeAnother {
+		w.wokeAnother = false
+		runtime.Gosched()
+	}
+	now, r := host.Now(), &w.rest
+	idle := host.Elapsed(r.since, now)
+	took = min(took, idle) // A leader's time includes that of its helpers.
+	w.slot.busy.Add(int64(took))
+	w.slot.spinning.Add(int64(idle - took))
+	if r.spin = cost.SpinTime; r.worked == 0 {
+		r.spin = cost.Spin(r.slept, took)
+	}
+	r.worked += max(took, 1)
+	r.since = now
+	w.pace(now)
+}

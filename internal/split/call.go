@@ -1,0 +1,182 @@
+// Package split is the splitter. It runs a callable's units on several workers, as
+// package cost plans: alone, in one piece for each participant, or in pieces that
+// are claimed and stolen.
+package split
+
+import (
+	"time"
+
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
+)
+
+// Call is one call of a loop. The front end sets Kind, Units and Iterations, and
+// Width to the most participants that its user allows.
+type Call struct {
+	cost.Call
+	Pool *sched.Pool
+	Code uintptr // Identifies the body.
+	Name string
+
+	work    sched.Work
+	counts  *sched.Counts
+	site    *cost.Site
+	history cost.History
+	plan    cost.Plan
+	done    cost.Tally // What ran alone before the loop proved heavy.
+}
+
+// Run runs all the units of work, of which there must be some. It returns, or goes on
+// with the panic of a body, once no body is running.
+func (c *Call) Run(work sched.Work) {
+	c.work, c.counts = work, c.Pool.Counts()
+	var failure *sched.Panic
+	if c.Pool.Watching(c.Name) {
+		sched.Catch(c.runInSpan, &failure)
+	} else {
+		sched.Catch(c.run, &failure)
+	}
+	sched.Raise(failure)
+}
+
+func (c *Call) run() {
+	if c.Units == 1 || c.Width == 1 {
+		c.runSerially()
+		return
+	}
+	p, allowed := c.Pool, c.Width
+	c.site = cost.SiteOf(c.Code, c.Name, &c.Call)
+	c.history = c.site.Load()
+	c.Width, c.Cores, c.WakePrice = min(allowed, p.Width()), p.Cores(), p.WakePrice()
+	if c.plan = c.history.Plan(&c.Call); exposing() {
+		c.plan.Cut, c.plan.Width = true, max(c.plan.Width, exposedUnits)
+	}
+	switch {
+	case (c.plan.Cut || c.Width == 1) && c.plan.Work > cost.SpinTime && p.Refresh(host.Now()):
+		c.Width = allowed
+		c.run()
+	case c.plan.Width == 1 && !c.plan.Offer || c.Width == 1:
+		c.runAlone()
+	case !p.Lends():
+		c.runSerially()
+	default:
+		c.runShared()
+	}
+}
+
+func (c *Call) runSerially() {
+	c.counts.Inline.Inc()
+	c.work.Run(0, 0, c.Units)
+}
+
+// runAlone runs the loop on the caller, and looks at the clock early on, in case
+// the body has turned heavy. It returns when the loop began and ended.
+func (c *Call) runAlone() (began, ended time.Duration) {
+	watch := c.history.Watch(&c.Call)
+	var tally cost.Tally
+	began = host.Now()
+	ended = began
+	for n := watch.First; tally.Units < c.Units; n = watch.Next {
+		if ended-began > watch.Limit && tally.Pieces > 0 && c.Width > 1 && c.Pool.Lends() {
+			c.done, c.plan = tally, cost.Replan(&c.Call, tally)
+			c.runShared()
+			return began, host.Now()
+		}
+		if left := c.Units - tally.Units; n == 0 || n > left {
+			n = left
+		}
+		c.work.Run(0, tally.Units, tally.Units+n)
+		before := ended
+		ended = host.Now()
+		tally.Add(cost.Piece(n, host.Elapsed(before, ended)))
+	}
+	c.counts.Inline.Inc()
+	if c.history.Wants(&c.Call, tally.Busy, 1, ended) {
+		c.learn(&cost.Outcome{Tally: tally, Hands: 1, Wall: tally.Busy, Surveyed: watch.Surveys}, ended)
+	}
+	return began, ended
+}
+
+// runShared runs the loop with whatever help there is.
+func (c *Call) runShared() {
+	p := c.Pool
+	c.Demand = host.Peek(&c.counts.Demand).Saved
+	width, wake := c.plan.Recruits(&c.Call, p.Awake())
+	var team sched.Team
+	hands, own := team.Recruit(p, width, c.reach(), wake)
+	switch {
+	case c.plan.Cut && (hands > 1 || c.plan.Offer || c.done.Units > 0 || exposing()):
+		c.runCut(&team, hands, own)
+	case hands > 1:
+		c.runWhole(&team, hands, own)
+	default:
+		team.Began, team.Ended = c.runAlone()
+	}
+	if team.Woke {
+		host.Poke(&c.counts.Demand, cost.Demand{})
+	} else if hands < c.plan.Width && !wake {
+		demand := host.Peek(&c.counts.Demand).After(c.history.Gain(&c.Call, hands), team.Began, team.Ended)
+		host.Poke(&c.counts.Demand, demand)
+	}
+}
+
+// reach is how many of the pool's workers may take part.
+func (c *Call) reach() int {
+	if !c.history.Known() {
+		return c.Pool.Width()
+	}
+	return cost.Reach(c.plan.Work, c.Cores, c.Pool.Width())
+}
+
+// runWhole gives each participant one piece.
+func (c *Call) runWhole(team *sched.Team, hands, own int) {
+	team.Run(c.watched(c.work), 0, c.history.Kept(c.Units, own, hands), c.Units)
+	c.counts.Shared.Inc()
+	if !c.history.Wants(&c.Call, team.Busy, hands, team.Ended) {
+		return
+	}
+	now := host.Now()
+	o := cost.Outcome{Hands: hands, Wall: host.Elapsed(team.Began, now), Late: team.Woke || team.TookBack}
+	o.Tally = cost.Tally{Busy: team.Busy, Shortest: team.Busy / time.Duration(hands), Units: c.Units, Pieces: hands}
+	if !team.TookBack {
+		o.Own = host.Elapsed(team.Began, team.Ended)
+	}
+	if team.Waited {
+		o.Waited = host.Elapsed(team.Ended, now)
+	}
+	c.learn(&o, now)
+}
+
+func (c *Call) learn(o *cost.Outcome, now time.Duration) {
+	c.site.Store(c.history.After(&c.Call, o, now))
+	if c.Pool.Refresh(now); o.Hands > 1 {
+		c.Pool.Pace(c.counts, now)
+	}
+}
+
+func (c *Call) runInSpan() {
+	defer c.Pool.Begin("loop", c.Name).End()
+	c.run()
+}
+
+// watched gives each helper's part a span of its own, if anybody is looking.
+func (c *Call) watched(work sched.Work) sched.Work {
+	if c.Pool.Watching(c.Name) {
+		return &spanned{work, c.Pool, c.Name}
+	}
+	return work
+}
+
+type spanned struct {
+	work sched.Work
+	pool *sched.Pool
+	name string
+}
+
+func (s *spanned) Run(worker, lo, hi int) {
+	if worker != 0 {
+		defer s.pool.Begin("loop", s.name).End()
+	}
+	s.work.Run(worker, lo, hi)
+}

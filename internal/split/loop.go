@@ -1,0 +1,144 @@
+package split
+
+import (
+	"cmp"
+	"math/bits"
+	"sync"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
+)
+
+// loop is the shared state of a call that runs in pieces. Its records are reused.
+type loop struct {
+	// The first line changes with each call.
+	work   sched.Work
+	ticket uint64
+	_      host.Pad
+	// The rest is written only if it changes, which leaves it in the helpers' caches.
+	layout
+	entry   sched.Work // What helpers and guests run.
+	shares  []share    // By worker id.
+	used    atomic.Int32
+	stopped atomic.Bool // A body has panicked.
+	// hungry says that there may be a free id, so that work which proves long should be offered.
+	hungry atomic.Bool
+	_      host.Pad
+	offer  sched.Offer
+}
+
+// layout is how a call's units are dealt. A range word counts steps of 1<<shift units.
+type layout struct {
+	pool         *sched.Pool
+	call         cost.Call
+	cutter       cost.Cutter
+	base, steps  int // The first unit, and the steps from there to the last.
+	shift        int
+	homes        int // The shares that start with a range.
+	seat, extent int // For offers: the caller's slot, and the pool's width.
+}
+
+var loops = sync.Pool{New: func() any { return new(loop) }}
+
+func update[T comparable](field *T, value T) {
+	if *field != value {
+		*field = value
+	}
+}
+
+// runCut runs the units that are not done yet in pieces, on a team of so many hands.
+func (c *Call) runCut(team *sched.Team, hands, own int) {
+	l := loops.Get().(*loop)
+	l.begin(c, team.Seat(), hands)
+	l.run(c, team, own)
+	team.Ended = host.Now()
+
+	if l.used.Load() > 1 {
+		c.counts.Shared.Inc()
+	} else {
+		c.counts.Inline.Inc()
+	}
+	wall := c.done.Busy + host.Elapsed(team.Began, team.Ended)
+	if c.history.Wants(&c.Call, max(team.Busy, wall), hands, team.Ended) {
+		o := cost.Outcome{Wall: wall, Surveyed: true, Cut: true, Late: team.Woke || team.TookBack}
+		o.Tally, o.Hands = l.tally()
+		o.Add(c.done)
+		c.learn(&o, team.Ended)
+	}
+	loops.Put(l) // One that a panic has stopped is never used again.
+}
+
+func (l *loop) begin(c *Call, seat, hands int) {
+	call, base, used := c.Call, c.done.Units, hands
+	if call.Width, call.Demand = min(c.Width, c.Units), 0; exposing() {
+		base, used = exposedUnits, max(hands, exposedUnits)
+	}
+	if len(l.shares) < call.Width {
+		l.shares = make([]share, call.Width)
+	}
+	if l.ticket = (l.ticket + 1) % tickets; l.ticket == 0 {
+		clear(l.shares) // No word may be left from the last time round.
+		l.ticket++
+	}
+	l.work = c.work
+	shift := max(bits.Len(uint(c.Units-base))-rangeBits+1, 0)
+	steps := (c.Units-base-1)>>shift + 1
+	update(&l.layout, layout{
+		pool: c.Pool, call: call, cutter: c.history.Cutter(&c.Call, &c.plan, max(steps, 1), hands),
+		base: base, steps: steps, shift: shift, homes: hands, seat: seat, extent: c.Pool.Width(),
+	})
+	if l.used.Load() != int32(used) {
+		l.used.Store(int32(used))
+	}
+	if hungry := !c.plan.Offer || c.plan.Width < call.Width; l.hungry.Load() != hungry {
+		l.hungry.Store(hungry)
+	}
+}
+
+// run returns, or goes on with a panic, once the team and all guests have ended.
+func (l *loop) run(c *Call, team *sched.Team, own int) {
+	var w *witness
+	entry := sched.Work(l)
+	if exposing() {
+		w = &witness{loop: l}
+		entry = w
+	}
+	if update(&l.entry, c.watched(entry)); w != nil {
+		w.begin()
+	}
+	defer func() {
+		var failure *sched.Panic
+		if w != nil {
+			failure = w.end()
+		}
+		failure = cmp.Or(l.pool.End(&l.offer), failure)
+		l.work = nil
+		sched.Raise(failure)
+	}()
+	if c.plan.Offer && l.homes < c.plan.Width {
+		l.askFor(c.plan.Width-l.homes, c.reach())
+	}
+	team.Run(l.entry, 0, own, l.homes)
+}
+
+// tally sums up the call, and counts those who took part.
+func (l *loop) tally() (all cost.Tally, hands int) {
+	for i := range l.used.Load() {
+		if s := &l.shares[i]; s.ticket == l.ticket && s.cutter.Pieces > 0 {
+			all.Add(s.cutter.Tally)
+			hands++
+		}
+	}
+	return all, hands
+}
+
+// unit is the first unit of a step, or the end of the last.
+func (l *loop) unit(step int) int {
+	if step == l.steps {
+		return l.call.Units
+	}
+	return l.base + step<<l.shift
+}

@@ -1,0 +1,182 @@
+package split
+
+import (
+	"math/rand/v2"
+	"time"
+	"unsafe"
+
+	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
+)
+
+// A range word is ticket<<2*rangeBits | lo<<rangeBits | hi.
+const (
+	rangeBits = 24
+	tickets   = 1 << (64 - 2*rangeBits)
+)
+
+// share is what belongs to one worker id of a loop.
+type share struct {
+	shareState
+	_ [host.LineSize - unsafe.Sizeof(shareState{})]byte
+}
+
+type shareState struct {
+	_ host.Align64
+	// rest is the range word of the steps that nobody has claimed. The owner claims from
+	// lo, and thieves take from hi. With another call's ticket it stands for the whole
+	// home range, so nobody has to set it up. It says all there is, so ABA is harmless.
+	rest atomic.Uint64
+	// owned is set by whoever runs under this id, who leaves only once rest is empty.
+	owned  atomic.Bool
+	ticket uint64 // The call that cutter belongs to.
+	cutter cost.Cutter
+}
+
+func (l *loop) pack(lo, hi int) uint64 {
+	return l.ticket<<(2*rangeBits) | uint64(lo)<<rangeBits | uint64(hi)
+}
+
+// unclaimed reads a share's range word.
+func (l *loop) unclaimed(id int) (word uint64, lo, hi int) {
+	word = l.shares[id].rest.Load()
+	if word>>(2*rangeBits) == l.ticket {
+		return word, int(word >> rangeBits % (1 << rangeBits)), int(word % (1 << rangeBits))
+	}
+	return word, l.homeStart(id), l.homeStart(id + 1)
+}
+
+func (l *loop) homeStart(id int) int {
+	if id >= l.homes {
+		return l.steps
+	}
+	return cost.Round(int(int64(l.steps)*int64(id)/int64(l.homes)), l.steps/l.homes)
+}
+
+// Run is how a member of the team, or a guest, takes part. Its units are shares.
+func (l *loop) Run(worker, lo, hi int) {
+	if worker == sched.Guest {
+		l.visit()
+	}
+	for id := lo; id < hi; id++ {
+		if _, from, to := l.unclaimed(id); (from < to || id == worker) && !l.shares[id].owned.Swap(true) {
+			l.participate(id, false)
+		}
+	}
+}
+
+// visit takes part under the first free id, which is the caller's only as a last resort.
+func (l *loop) visit() {
+	for i := range l.call.Width {
+		id := (l.homes + i) % l.call.Width
+		if s := &l.shares[id]; !s.owned.Load() && !s.owned.Swap(true) {
+			for used := l.used.Load(); int(used) <= id && !l.used.CompareAndSwap(used, int32(id+1)); {
+				used = l.used.Load()
+			}
+			l.participate(id, false)
+			return
+		}
+	}
+}
+
+// participate runs the pieces of a share that the caller owns, then steals until it finds nothing.
+func (l *loop) participate(id int, exposed bool) {
+	s, returned := &l.shares[id], false
+	if s.ticket != l.ticket {
+		s.cutter, s.ticket = l.cutter, l.ticket
+	}
+	defer func() {
+		if !returned {
+			l.stopped.Store(true)
+		}
+		s.owned.Store(false)
+	}()
+	began := host.Now()
+	if exposed {
+		began = l.runPiece(s, id, id, id+1, 1, began)
+	}
+	for !l.stopped.Load() {
+		word, lo, hi := l.unclaimed(id)
+		if lo == hi {
+			if !l.findMore(id) {
+				break
+			}
+			began = host.Now()
+			continue
+		}
+		end := lo + s.cutter.Next(hi-lo)
+		if rounded := cost.Round(end, end-lo); rounded < hi && end < hi {
+			end = rounded
+		}
+		if !s.rest.CompareAndSwap(word, l.pack(end, hi)) {
+			continue
+		}
+		if end < hi && l.hungry.Load() && l.offerRest(s, hi-end) {
+			began = host.Now()
+		}
+		began = l.runPiece(s, id, l.unit(lo), l.unit(end), end-lo, began)
+	}
+	returned = true
+}
+
+func (l *loop) runPiece(s *share, id, lo, hi, steps int, began time.Duration) (ended time.Duration) {
+	l.work.Run(id, lo, hi)
+	ended = host.Now()
+	s.cutter.Observe(steps, host.Elapsed(began, ended))
+	return ended
+}
+
+// findMore refills an empty share. A thief publishes its range and then reads hungry;
+// whoever leaves sets hungry and then looks once more. So no long range is left to one worker.
+func (l *loop) findMore(id int) bool {
+	for cutter := &l.shares[id].cutter; ; l.hungry.Store(true) {
+		hungry := l.hungry.Load()
+		if !cutter.Spent() && !(hungry && cutter.Brief()) && l.steal(id) {
+			return true
+		}
+		if hungry {
+			return false
+		}
+	}
+}
+
+// steal moves the far part of another share's range into the thief's own. It tries the
+// next few shares and as many at random, or all if the thief has had no piece yet.
+func (l *loop) steal(thief int) bool {
+	own, used := &l.shares[thief], int(l.used.Load())
+	tries := used - 1
+	if own.cutter.Pieces > 0 {
+		tries = min(tries, 2*cost.Radix)
+	}
+	for i := range tries {
+		victim := (thief + 1 + i) % used
+		if i >= cost.Radix && tries < used-1 {
+			victim = rand.IntN(used)
+		}
+		for word, lo, hi := l.unclaimed(victim); lo < hi; word, lo, hi = l.unclaimed(victim) {
+			if mid := hi - own.cutter.Steal(hi-lo); l.shares[victim].rest.CompareAndSwap(word, l.pack(lo, mid)) {
+				own.rest.Store(l.pack(mid, hi))
+				l.pool.Counts().Steals.Inc()
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// offerRest asks for guests if so many steps are worth them, and reports whether it did.
+func (l *loop) offerRest(s *share, left int) bool {
+	work := s.cutter.Remaining(left)
+	guests := min(cost.Hands(work, &l.call)-1, left, l.call.Width-1)
+	if guests < 1 {
+		return false
+	}
+	l.hungry.Store(false)
+	l.askFor(guests, cost.Reach(work, l.call.Cores, l.extent))
+	return true
+}
+
+func (l *loop) askFor(guests, reach int) { l.pool.Offer(&l.offer, l.entry, guests, reach, l.seat) }
