@@ -3,6 +3,9 @@ package bench
 import (
 	"testing"
 	"time"
+
+	"github.com/spindle/spindle/bench/internal/sample"
+	"github.com/spindle/spindle/bench/internal/work"
 )
 
 // idleGap is long enough for every pool's workers to stop spinning.
@@ -12,7 +15,7 @@ var idleImpls = []impl{serial, spindle, pinned, goroutines}
 
 // fromIdle reports the median time of call after a pause. It calls before first, untimed.
 func fromIdle(b *testing.B, gap time.Duration, before, call func()) {
-	var times []time.Duration
+	var times sample.Times
 	for b.Loop() {
 		before()
 		time.Sleep(gap)
@@ -20,7 +23,7 @@ func fromIdle(b *testing.B, gap time.Duration, before, call func()) {
 		call()
 		times = append(times, time.Since(began))
 	}
-	b.ReportMetric(quantile(times, 0.5), "ns/op")
+	b.ReportMetric(times.Quantile(0.5), "ns/op")
 }
 
 func BenchmarkIdle(b *testing.B) {
@@ -34,7 +37,7 @@ func BenchmarkIdle(b *testing.B) {
 
 func BenchmarkUneven(b *testing.B) {
 	const n, total = 1000, 4 * ms
-	all := steps(total)
+	all := work.Steps(total)
 	tenthFrom := func(first int) func(int) int {
 		return func(i int) int {
 			if first <= i && i < first+n/10 {
@@ -57,7 +60,7 @@ func BenchmarkUneven(b *testing.B) {
 		heavy := true
 		body := func(lo, hi int) {
 			for i := lo; i < hi && heavy; i++ {
-				burn(c.cost(i))
+				work.Burn(c.cost(i))
 			}
 		}
 		compare(b, "work="+c.name, idleImpls, func(b *testing.B, loop forFunc) {

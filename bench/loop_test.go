@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spindle/spindle/bench/internal/sample"
+	"github.com/spindle/spindle/bench/internal/work"
 	"github.com/spindle/spindle/bench/native"
 	"github.com/spindle/spindle/parallel"
 )
@@ -44,7 +46,7 @@ func BenchmarkLoop(b *testing.B) {
 				backToBack(d)(b, im.start(b))
 			})
 		}
-		compareNative(b, size(d), native.Loops, "loop", elements(d))
+		compareNative(b, size(d), native.Loops, "loop", work.Elements(d))
 	}
 }
 
@@ -68,13 +70,13 @@ func pingPong(bursts int) float64 {
 		}
 	}
 	go play(1, bursts*rounds)
-	times := make([]time.Duration, bursts)
+	times := make(sample.Times, bursts)
 	for i := range times {
 		began := time.Now()
 		play(0, rounds)
 		times[i] = time.Since(began)
 	}
-	return quantile(times, 0.5) / rounds
+	return times.Quantile(0.5) / rounds
 }
 
 // BenchmarkPingPong is the limit to any hand-off.
@@ -90,7 +92,7 @@ func noteDistance(b *testing.B) func() {
 
 func BenchmarkShape(b *testing.B) {
 	const total = 20 * us
-	n := elements(total)
+	n := work.Elements(total)
 	for _, shape := range []struct {
 		name    string
 		x, y, z int
@@ -102,7 +104,7 @@ func BenchmarkShape(b *testing.B) {
 			for i := x.Start; i < x.Stop; i++ {
 				for j := y.Start; j < y.Stop; j++ {
 					row := (i*shape.y + j) * shape.z
-					mixAll(v[(row+z.Start)*per : (row+z.Stop)*per])
+					work.MixAll(v[(row+z.Start)*per : (row+z.Stop)*per])
 				}
 			}
 		}
@@ -121,8 +123,8 @@ func BenchmarkShape(b *testing.B) {
 func BenchmarkDo(b *testing.B) {
 	for _, d := range []time.Duration{2 * us, 50 * us} {
 		parts := width()
-		each := steps(d) / parts
-		body := func(int, int) { burn(each) }
+		each := work.Steps(d) / parts
+		body := func(int, int) { work.Burn(each) }
 		repeat(b, size(d), serial, func() {
 			for id := range parts {
 				body(id, parts)

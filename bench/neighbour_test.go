@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/bench/internal/sample"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -44,12 +45,12 @@ func beside(b *testing.B, newProbe func(*testing.B) func() time.Duration) {
 		compare(b, size(d), idleImpls, func(b *testing.B, loop forFunc) {
 			probe := newProbe(b)
 			background(b, 1, looping(loop, d))
-			var delays []time.Duration
+			var delays sample.Times
 			for b.Loop() {
 				delays = append(delays, probe())
 			}
-			b.ReportMetric(quantile(delays, 0.5), "ns/op")
-			b.ReportMetric(quantile(delays, 0.99), "p99-ns")
+			b.ReportMetric(delays.Quantile(0.5), "ns/op")
+			b.ReportMetric(delays.Quantile(0.99), "p99-ns")
 		})
 	}
 }

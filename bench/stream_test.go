@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/spindle/spindle/bench/internal/work"
 	"github.com/spindle/spindle/examples/gemm/product"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/parallel/stream"
@@ -62,8 +63,8 @@ func BenchmarkLaunch(b *testing.B) {
 
 func BenchmarkStream(b *testing.B) {
 	const blocks = 16
-	each := steps(5*us) / blocks
-	kernel := func(*stream.Block) { burn(each) }
+	each := work.Steps(5*us) / blocks
+	kernel := func(*stream.Block) { work.Burn(each) }
 	variant(b, size(5*us), serial, channelFed(blocks, kernel))
 	compareLaunches(b, size(5*us), blocks, kernel)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spindle/spindle/bench/internal/work"
 	"github.com/spindle/spindle/bench/native"
 	"github.com/spindle/spindle/parallel/task"
 )
@@ -61,10 +62,10 @@ func BenchmarkFib(b *testing.B) {
 
 func nothing(*task.Task) error { return nil }
 
-func wavefront(cells []*task.Node, side int, work func(*task.Task) error) *task.Graph {
+func wavefront(cells []*task.Node, side int, cell func(*task.Task) error) *task.Graph {
 	g := task.NewGraph()
 	for i := range cells {
-		cells[i] = g.Add(work)
+		cells[i] = g.Add(cell)
 		if i >= side {
 			g.Edge(cells[i-side], cells[i])
 		}
@@ -75,15 +76,15 @@ func wavefront(cells []*task.Node, side int, work func(*task.Task) error) *task.
 	return g
 }
 
-func rerun(b *testing.B, side int, work func(*task.Task) error) func() func() {
+func rerun(b *testing.B, side int, cell func(*task.Task) error) func() func() {
 	return func() func() {
-		g := wavefront(make([]*task.Node, side*side), side, work)
+		g := wavefront(make([]*task.Node, side*side), side, cell)
 		must(b, g.Run(context.Background()))
 		return func() { must(b, g.Run(context.Background())) }
 	}
 }
 
-func wavefrontGoroutines(side int, work func()) {
+func wavefrontGoroutines(side int, cell func()) {
 	done := make([]chan struct{}, side*side)
 	for i := range done {
 		done[i] = make(chan struct{})
@@ -94,7 +95,7 @@ func wavefrontGoroutines(side int, work func()) {
 			if i%side > 0 {
 				<-done[i-1]
 			}
-			work()
+			cell()
 			close(done[i])
 		}()
 	}
@@ -118,16 +119,16 @@ func BenchmarkWavefrontBuild(b *testing.B) {
 
 // BenchmarkGraph runs wavefronts of 2 µs tasks.
 func BenchmarkGraph(b *testing.B) {
-	each := steps(2 * time.Microsecond)
+	each := work.Steps(2 * time.Microsecond)
 	for _, side := range []int{6, 64} {
 		name := count(side * side)
 		repeat(b, name, serial, func() {
 			for range side * side {
-				burn(each)
+				work.Burn(each)
 			}
 		})
-		repeat(b, name, goroutines, func() { wavefrontGoroutines(side, func() { burn(each) }) })
-		onSpindle(b, name, rerun(b, side, func(*task.Task) error { burn(each); return nil }))
+		repeat(b, name, goroutines, func() { wavefrontGoroutines(side, func() { work.Burn(each) }) })
+		onSpindle(b, name, rerun(b, side, func(*task.Task) error { work.Burn(each); return nil }))
 	}
 }
 

@@ -7,7 +7,7 @@
 #include <tbb/parallel_for.h>
 #endif
 
-// The same arithmetic as mixAll in work_test.go.
+// The same arithmetic as MixAll in internal/work.
 __attribute__((noinline)) void mix_all(void* data, size_t first, size_t count) {
   const uint64_t odd = 0x9e3779b97f4a7c15;
   uint64_t* v = static_cast<uint64_t*>(data) + first;
