@@ -61,6 +61,8 @@ func TestBadMatricesAreNamed(t *testing.T) {
 		"cannot determine":            general + "1 2 2\n",
 		"column 2 is all zeros":       general + "2 2 2\n1 1 1\n2 2 0\n",
 		"is a combination":            general + "3 2 4\n1 1 1\n1 2 3\n2 1 0.1\n2 2 0.3\n",
+		"no diagonal entries":         banner + "coordinate real skew-symmetric\n2 2 2\n2 1 1\n2 2 1\n",
+		"cannot be skew-symmetric":    banner + "coordinate pattern skew-symmetric\n2 2 1\n2 1\n",
 		"both sides":                  banner + "coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n",
 	} {
 		_, err := solveText(t, text)

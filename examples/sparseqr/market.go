@@ -73,6 +73,8 @@ func (m *market) readBanner() error {
 		return fmt.Errorf("unsupported field %q", field)
 	case !known:
 		return fmt.Errorf("unsupported symmetry %q", symmetry)
+	case m.pattern && m.mirror < 0:
+		return errors.New("malformed: a pattern has no signs, so it cannot be skew-symmetric")
 	}
 	return nil
 }
@@ -167,6 +169,9 @@ func (m *market) read() (*matrix, error) {
 		}
 		if err := m.readEntry(&t, height, width); err != nil {
 			return nil, fmt.Errorf("entry %d of %d: %w", i+1, count, err)
+		}
+		if m.mirror < 0 && t.row == t.column {
+			return nil, fmt.Errorf("malformed: a skew-symmetric file lists no diagonal entries, but this one is in row and column %d", t.row+1)
 		}
 		triples = append(triples, t)
 		if m.mirror != 0 && t.row != t.column {
