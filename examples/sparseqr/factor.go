@@ -149,7 +149,7 @@ func (q *factorisation) factor(f *front, loop func(n int, body func(lo, hi int))
 		}
 	}
 
-	negligible := 20 * float64(len(q.a.rows)+q.a.width) * 0x1p-52
+	negligible := 20 * float64(q.a.height()+q.a.width) * 0x1p-52
 	for k, value := range diagonal[:f.pivots] {
 		if !(math.Abs(value) > negligible) {
 			return flops, fmt.Errorf("rank-deficient: column %d is a combination of others", q.order[f.columns[k]]+1)

@@ -125,7 +125,7 @@ residual: %#.12g
 solution norm: %#.12g
 tasks: %d run, %d stolen, %d flops, %v busy, peak memory %d bytes
 factorisation: serial %v, spindle %v, speed-up %.2f×
-`, len(a.rows), a.width, a.entries, residual, norm(x), stats.Run, stats.Stolen, stats.Flops, stats.Busy.Round(time.Microsecond), stats.PeakMemory,
+`, a.height(), a.width, a.entries, residual, norm(x), stats.Run, stats.Stolen, stats.Flops, stats.Busy.Round(time.Microsecond), stats.PeakMemory,
 		serial.Round(time.Microsecond), shared.Round(time.Microsecond), serial.Seconds()/shared.Seconds())
 	return err
 }

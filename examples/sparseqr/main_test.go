@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -68,6 +69,16 @@ func TestBadMatricesAreNamed(t *testing.T) {
 		_, err := solveText(t, text)
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestRowsOfZerosCountButTakeNoMemory(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	out, err := solveText(t, banner+"coordinate real general\n49000001 1 1\n777 1 2\n")
+	runtime.ReadMemStats(&after)
+	require.NoError(t, err)
+	assert.Contains(t, out, "49000001×1, 1 entries\nresidual: 7000.00000000\nsolution norm: 0.500000000000\n")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(10<<20))
 }
 
 func TestRandomMatricesSatisfyTheNormalEquations(t *testing.T) {

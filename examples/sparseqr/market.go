@@ -114,11 +114,6 @@ func (m *market) readSize() (height, width, count int, err error) {
 	return height, width, count, nil
 }
 
-type triple struct {
-	row, column int
-	value       float64
-}
-
 // readEntry fills in what the next line gives of t.
 func (m *market) readEntry(t *triple, height, width int) (err error) {
 	fields, want := m.next(false), 3
@@ -187,9 +182,5 @@ func (m *market) read() (*matrix, error) {
 	if len(triples) < width {
 		return nil, fmt.Errorf("rank-deficient: %d entries cannot fill %d columns", len(triples), width)
 	}
-	a := &matrix{rows: make([][]entry, height), width: width}
-	for _, t := range triples {
-		a.add(t.row, t.column, t.value)
-	}
-	return a, nil
+	return fromTriples(height, width, triples), nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 type entry struct {
@@ -10,11 +11,35 @@ type entry struct {
 	value  float64
 }
 
+type triple struct {
+	row, column int
+	value       float64
+}
+
 // matrix is sparse, by rows. Entries of a row that share a column add up.
 type matrix struct {
 	rows           [][]entry
+	omitted        int // Rows of zeros that are counted but not stored.
 	width, entries int
 }
+
+// fromTriples stores only the rows that are named, so that memory follows the entries.
+func fromTriples(height, width int, triples []triple) *matrix {
+	named := make([]int, len(triples))
+	for i, t := range triples {
+		named[i] = t.row
+	}
+	slices.Sort(named)
+	named = slices.Compact(named)
+	a := &matrix{rows: make([][]entry, len(named)), omitted: height - len(named), width: width}
+	for _, t := range triples {
+		row, _ := slices.BinarySearch(named, t.row)
+		a.add(row, t.column, t.value)
+	}
+	return a
+}
+
+func (a *matrix) height() int { return len(a.rows) + a.omitted }
 
 func (a *matrix) add(row, column int, value float64) {
 	if value != 0 {
@@ -76,7 +101,10 @@ func norm(v []float64) (length float64) {
 // check returns ‖Ax−b‖, and how far the residual is from orthogonal to each
 // column, relative to the size of the terms in it.
 func (a *matrix) check(x []float64) (residual, backward float64) {
-	norms, slope, scale := a.columnNorms(), make([]float64, a.width), 0.0
+	norms, slope := a.columnNorms(), make([]float64, a.width)
+	// A row of zeros misses its b by exactly 1.
+	residual = float64(a.omitted)
+	scale := math.Sqrt(residual)
 	for _, row := range a.rows {
 		r, terms := -1.0, 1.0
 		for _, e := range row {
