@@ -19,6 +19,9 @@ const (
 	rouseLength = time.Millisecond
 	// Between turns, so that threads left spinning by one do not disturb the next.
 	restLength = time.Millisecond
+	// A measurement starts no new round once it has taken this long for each round
+	// planned. Only a loop that misses by far, or a stalled machine, gets there.
+	roundLimit = 500 * time.Millisecond
 )
 
 // measure interleaves the implementations, so that they meet the same noise.
@@ -26,7 +29,8 @@ func measure(l *generated.Loop, rounds int) result {
 	impls := implsOf(l)
 	times := make([]sample.Times, len(impls))
 	before := pool.Default().Stats()
-	for round := range rounds {
+	deadline := time.Now().Add(time.Duration(rounds) * roundLimit)
+	for round := 0; round < rounds && time.Now().Before(deadline); round++ {
 		for turn := range impls {
 			i := (l.Index + round + turn) % len(impls)
 			time.Sleep(restLength)
