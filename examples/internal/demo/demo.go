@@ -49,13 +49,13 @@ func CheckOutput(in, out string) error {
 }
 
 // Goroutines is the usual helper that Spindle replaces: even parts and a WaitGroup.
+// The caller only waits: on all but short loops, that is faster than running a part.
 func Goroutines(n int, body func(lo, hi int)) {
 	parts := max(min(runtime.GOMAXPROCS(0), n), 1)
 	var wg sync.WaitGroup
-	for i := 1; i < parts; i++ {
+	for i := range parts {
 		wg.Go(func() { body(n*i/parts, n*(i+1)/parts) })
 	}
-	body(0, n/parts)
 	wg.Wait()
 }
 
