@@ -1,9 +1,6 @@
 package main
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // distant is how many times slower than at its best a cache line must travel for
 // the cores to count as far apart.
@@ -38,7 +35,7 @@ func (r *results) partLoops() {
 	for _, s := range r.loops {
 		for i, t := range tables {
 			t.reserve(s.size, s.impl)
-			if (s.line > limit) == (i == 1) || strings.HasPrefix(s.impl, "serial") {
+			if (s.line > limit) == (i == 1) || isSerial(s.impl) {
 				t.add(s.size, s.impl, s.time)
 			}
 		}

@@ -44,6 +44,9 @@ func run(pattern string, rounds int, each time.Duration, docs string) error {
 	}
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "\n%s, %d cores, %s/%s, %s. Medians of %d rounds.\n", all.cpu, cores, runtime.GOOS, runtime.GOARCH, runtime.Version(), rounds)
+	if err := r.writeVersions(&text); err != nil {
+		return err
+	}
 	for _, err := range r.missing {
 		fmt.Fprintf(&text, "\nSkipped: %v\n", err)
 	}

@@ -24,6 +24,7 @@ type runner struct {
 	dir     string
 	rounds  int
 	each    time.Duration
+	drivers []*native.Driver // Those that could be built.
 	missing []error
 }
 
@@ -42,6 +43,8 @@ func newRunner(rounds int, each time.Duration) (*runner, error) {
 		if err := d.Build(); err != nil {
 			log.Print("skipping: ", err)
 			r.missing = append(r.missing, err)
+		} else {
+			r.drivers = append(r.drivers, d)
 		}
 	}
 	return r, nil
@@ -63,7 +66,7 @@ func output(procs int, name string, args ...string) ([]byte, error) {
 }
 
 // loaded matches the benchmarks that must span many time slices, sleeps, collections or full queues.
-var loaded = regexp.MustCompile(`Lateness|Echo|Callers|Busy|Garbage|Collector|TwoProcesses|SparseCPU|Decode|Launch|Stream|VectorAdd`)
+var loaded = regexp.MustCompile(`Lateness|Echo|Callers|Busy|Garbage|Collector|TwoProcesses|SparseCPU|Decode|Launch|Stream|VectorAdd|Alternating|Idle|Uneven`)
 
 // measure runs each matching benchmark once in each round, so that the
 // implementations of a case run side by side under the same noise.
@@ -98,6 +101,9 @@ func (r *runner) measure(pattern string, procs int) (*results, error) {
 		}
 	}
 	all.partLoops()
+	for _, t := range all.tables {
+		t.keepBetterForms()
+	}
 	fmt.Fprintln(os.Stderr)
 	return all, nil
 }

@@ -60,10 +60,20 @@ func (t *table) versus(c, base, impl string, f func(base, time float64) float64)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// baseline is what impl is measured against: the first column, or serial C for a C++ loop.
+// median is impl's time for a case, or NaN.
+func (t *table) median(c, impl string) float64 {
+	return t.versus(c, impl, impl, func(_, time float64) float64 { return time })
+}
+
+func isSerial(impl string) bool { return strings.HasPrefix(impl, "serial") }
+
+// baseline is what impl is measured against: the nearest serial column before it,
+// which has the same compiler, or else the first column.
 func (t *table) baseline(impl string) string {
-	if c := slices.Index(t.impls, "serial-c"); c >= 0 && slices.Index(t.impls, impl) > c {
-		return "serial-c"
+	for i := slices.Index(t.impls, impl) - 1; i > 0 && !isSerial(impl); i-- {
+		if isSerial(t.impls[i]) {
+			return t.impls[i]
+		}
 	}
 	return t.impls[0]
 }
@@ -75,7 +85,7 @@ func (t *table) speedUp(c, impl string) float64 {
 func (r *results) writeTables(w io.Writer, cores int) {
 	for _, t := range r.tables {
 		t.write(w, t.name, t.cases, func(c, impl string) string {
-			time := duration(t.versus(c, impl, impl, func(_, time float64) float64 { return time }))
+			time := duration(t.median(c, impl))
 			if impl == t.impls[0] || time == "" {
 				return time
 			}
@@ -84,7 +94,7 @@ func (r *results) writeTables(w io.Writer, cores int) {
 		if strings.HasPrefix(t.name, "Loop") {
 			short := slices.DeleteFunc(slices.Clone(t.cases), func(c string) bool { return micros(c) < 1 || micros(c) > 5 })
 			t.write(w, t.name+", time above a perfect split", short, func(c, impl string) string {
-				if strings.HasPrefix(impl, "serial") {
+				if isSerial(impl) {
 					return ""
 				}
 				return duration(t.versus(c, t.baseline(impl), impl, func(base, time float64) float64 { return time - base/float64(cores) }))

@@ -23,6 +23,7 @@ type Driver struct {
 	Name             string
 	source, compiler string
 	flags            []string
+	debianPackage    string // Of the runtime, if there is one.
 
 	once   sync.Once
 	binary string
@@ -30,18 +31,20 @@ type Driver struct {
 }
 
 var (
-	// Loops run the synthetic loop, each with its even, static split.
+	// Loops run the synthetic loop, each with its even, static split. A runtime
+	// follows the serial build of its own compiler, which is its baseline.
 	Loops = []*Driver{
 		{Name: "serial-c", source: "loops.cpp", compiler: "g++"},
-		{Name: "libgomp", source: "loops.cpp", compiler: "g++", flags: []string{"-fopenmp"}},
-		{Name: "llvm-omp", source: "loops.cpp", compiler: "clang++", flags: []string{"-fopenmp=libomp"}},
-		{Name: "pthreadpool", source: "loops.cpp", compiler: "g++", flags: []string{"-DPTHREADPOOL", "-lpthreadpool"}},
-		{Name: "onetbb", source: "loops.cpp", compiler: "g++", flags: []string{"-DONETBB", "-ltbb"}},
+		{Name: "libgomp", source: "loops.cpp", compiler: "g++", flags: []string{"-fopenmp"}, debianPackage: "libgomp1"},
+		{Name: "pthreadpool", source: "loops.cpp", compiler: "g++", flags: []string{"-DPTHREADPOOL", "-lpthreadpool"}, debianPackage: "libpthreadpool-dev"},
+		{Name: "onetbb", source: "loops.cpp", compiler: "g++", flags: []string{"-DONETBB", "-ltbb"}, debianPackage: "libtbb-dev"},
+		{Name: "serial-clang", source: "loops.cpp", compiler: "clang++"},
+		{Name: "llvm-omp", source: "loops.cpp", compiler: "clang++", flags: []string{"-fopenmp=libomp"}, debianPackage: "libomp-dev"},
 	}
 	// OneTBB runs the workloads fib and submit.
-	OneTBB = &Driver{Name: "onetbb", source: "onetbb.cpp", compiler: "g++", flags: []string{"-ltbb"}}
+	OneTBB = &Driver{Name: "onetbb", source: "onetbb.cpp", compiler: "g++", flags: []string{"-ltbb"}, debianPackage: "libtbb-dev"}
 	// Taskflow runs the workloads rerun and build.
-	Taskflow = &Driver{Name: "taskflow", source: "taskflow.cpp", compiler: "g++", flags: []string{"-pthread"}}
+	Taskflow = &Driver{Name: "taskflow", source: "taskflow.cpp", compiler: "g++", flags: []string{"-pthread"}, debianPackage: "libtaskflow-cpp-dev"}
 )
 
 // Build compiles the driver into the user's cache, unless it is there.
