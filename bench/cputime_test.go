@@ -28,7 +28,7 @@ func reportCPU(b *testing.B, each func()) {
 // BenchmarkSparseCPU reports the process's CPU time for a short loop every 2 ms.
 func BenchmarkSparseCPU(b *testing.B) {
 	for _, d := range []time.Duration{5 * us, 30 * us, 100 * us, 300 * us} {
-		compare(b, size(d), idleImpls, func(b *testing.B, loop forFunc) {
+		compare(b, size(d), basicImpls, func(b *testing.B, loop forFunc) {
 			n, body := mixLoop(d)
 			reportCPU(b, func() { loop(n, body); time.Sleep(idleGap) })
 		})

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/spindle/spindle/bench/internal/split"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
 	"github.com/spindle/spindle/reduce"
@@ -86,7 +87,7 @@ func BenchmarkDot(b *testing.B) {
 
 // touchLines is the limit that memory sets: all cores read one word of each cache line.
 func touchLines(v []float64) float64 {
-	goroutines.start(nil)(len(v)/8, func(lo, hi int) { everyEighth(v[8*lo : 8*hi]) })
+	split.CallerWaits.Goroutines(width())(len(v)/8, func(lo, hi int) { everyEighth(v[8*lo : 8*hi]) })
 	return 0
 }
 

@@ -11,24 +11,33 @@ import (
 // idleGap is long enough for every pool's workers to stop spinning.
 const idleGap = 2 * ms
 
-var idleImpls = []impl{serial, spindle, pinned, goroutines}
+// untimedCalls start the workers and let Spindle learn the loop, as in command regret.
+const untimedCalls = 3
 
-// fromIdle reports the median time of call after a pause. It calls before first, untimed.
+// fromIdle reports the mean and the 99th percentile of call after a pause; a median
+// would hide rare long waits. It calls before first, untimed.
 func fromIdle(b *testing.B, gap time.Duration, before, call func()) {
-	var times sample.Times
-	for b.Loop() {
+	timeOne := func() time.Duration {
 		before()
 		time.Sleep(gap)
 		began := time.Now()
 		call()
-		times = append(times, time.Since(began))
+		return time.Since(began)
 	}
-	b.ReportMetric(times.Quantile(0.5), "ns/op")
+	for range untimedCalls {
+		timeOne()
+	}
+	var times sample.Times
+	for b.Loop() {
+		times = append(times, timeOne())
+	}
+	b.ReportMetric(times.Mean(), "ns/op")
+	b.ReportMetric(times.Quantile(0.99), "p99-ns")
 }
 
 func BenchmarkIdle(b *testing.B) {
 	for _, d := range []time.Duration{2 * us, 10 * us, 40 * us, 80 * us, 150 * us, 400 * us, 3 * ms} {
-		compare(b, size(d), idleImpls, func(b *testing.B, loop forFunc) {
+		compare(b, size(d), basicImpls, func(b *testing.B, loop forFunc) {
 			n, body := mixLoop(d)
 			fromIdle(b, idleGap, func() {}, func() { loop(n, body) })
 		})
@@ -63,11 +72,11 @@ func BenchmarkUneven(b *testing.B) {
 				work.Burn(c.cost(i))
 			}
 		}
-		compare(b, "work="+c.name, idleImpls, func(b *testing.B, loop forFunc) {
+		compare(b, "work="+c.name, basicImpls, func(b *testing.B, loop forFunc) {
 			fromIdle(b, idleGap, func() {}, func() { loop(c.n, body) })
 		})
 		// The same body has just been cheap, so its history misleads.
-		compare(b, "work="+c.name+"-after-cheap", idleImpls, func(b *testing.B, loop forFunc) {
+		compare(b, "work="+c.name+"-after-cheap", basicImpls, func(b *testing.B, loop forFunc) {
 			fromIdle(b, idleGap, func() {
 				heavy = false
 				loop(c.n, body)

@@ -3,7 +3,6 @@ package bench
 import (
 	"runtime"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/bench/internal/split"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
 )
@@ -32,64 +32,54 @@ var (
 	serial = impl{"serial", func(testing.TB) forFunc {
 		return func(n int, body func(lo, hi int)) { body(0, n) }
 	}}
-	spindle    = spindleWith("spindle")
-	pinned     = spindleWith("spindle-pinned", pool.Pinned(affinity.Spread))
-	goroutines = impl{"goroutines", func(testing.TB) forFunc {
-		return withWaitGroup(func(part func()) { go part() })
-	}}
+	spindle = spindleWith("spindle")
+	pinned  = spindleWith("spindle-pinned", pool.Pinned(affinity.Spread))
+	// goroutines is only a name, for benchmarks that start their own.
+	goroutines     = goroutineForms[0]
+	goroutineForms = inBothForms("goroutines", func(_ testing.TB, form split.Form) forFunc {
+		return form.Goroutines(width())
+	})
 	// GoMLX is given both an even split, best for even work, and small chunks.
 	gomlxEven = gomlxWith("gomlx", 1)
 	gomlxFine = gomlxWith("gomlx-fine", 16)
 
-	mainImpls = []impl{serial, spindle, pinned, goroutines, gomlxEven, gomlxFine}
-	allImpls  = append(slices.Clip(mainImpls),
-		impl{"errgroup", func(testing.TB) forFunc {
+	basicImpls = slices.Concat([]impl{serial, spindle, pinned}, goroutineForms)
+	mainImpls  = slices.Concat(basicImpls, []impl{gomlxEven, gomlxFine})
+	allImpls   = slices.Concat(mainImpls,
+		inBothForms("errgroup", func(_ testing.TB, form split.Form) forFunc {
 			parts := width()
 			return func(n int, body func(lo, hi int)) {
 				var g errgroup.Group
-				split(n, parts, body, func(lo, hi int) { g.Go(func() error { body(lo, hi); return nil }) })
+				form.Start(n, parts, body, func(lo, hi int) { g.Go(func() error { body(lo, hi); return nil }) })
 				_ = g.Wait()
 			}
-		}},
-		impl{"conc", func(testing.TB) forFunc {
+		}),
+		inBothForms("conc", func(_ testing.TB, form split.Form) forFunc {
 			parts := width()
 			return func(n int, body func(lo, hi int)) {
 				var g conc.WaitGroup
-				split(n, parts, body, func(lo, hi int) { g.Go(func() { body(lo, hi) }) })
+				form.Start(n, parts, body, func(lo, hi int) { g.Go(func() { body(lo, hi) }) })
 				g.Wait()
 			}
-		}},
-		impl{"ants", func(tb testing.TB) forFunc {
+		}),
+		inBothForms("ants", func(tb testing.TB, form split.Form) forFunc {
 			p := newAnts(tb)
-			return withWaitGroup(func(part func()) { _ = p.Submit(part) })
-		}},
-		impl{"pond", func(tb testing.TB) forFunc {
+			return form.Through(width(), func(part func()) { _ = p.Submit(part) })
+		}),
+		inBothForms("pond", func(tb testing.TB, form split.Form) forFunc {
 			p := pond.NewPool(width())
 			tb.Cleanup(p.StopAndWait)
-			return withWaitGroup(func(part func()) { _ = p.Go(part) })
-		}},
+			return form.Through(width(), func(part func()) { _ = p.Go(part) })
+		}),
 	)
 )
 
-// split hands all but one of so many even parts to spawn, and runs that one itself.
-func split(n, parts int, body, spawn func(lo, hi int)) {
-	parts = min(parts, n)
-	for i := 1; i < parts; i++ {
-		spawn(n*i/parts, n*(i+1)/parts)
+// inBothForms returns a rival as NAME and as NAME-wait. Command figures shows the better.
+func inBothForms(name string, start func(testing.TB, split.Form) forFunc) (impls []impl) {
+	for _, form := range split.Forms {
+		impls = append(impls, impl{form.Name(name), func(tb testing.TB) forFunc { return start(tb, form) }})
 	}
-	body(0, n/parts)
-}
-
-func withWaitGroup(spawn func(part func())) forFunc {
-	parts := width()
-	return func(n int, body func(lo, hi int)) {
-		var wg sync.WaitGroup
-		split(n, parts, body, func(lo, hi int) {
-			wg.Add(1)
-			spawn(func() { body(lo, hi); wg.Done() })
-		})
-		wg.Wait()
-	}
+	return impls
 }
 
 func newAnts(tb testing.TB) *ants.Pool {
@@ -103,10 +93,11 @@ func newAnts(tb testing.TB) *ants.Pool {
 
 func gomlxWith(name string, chunksEach int) impl {
 	return impl{name, func(tb testing.TB) forFunc {
-		chunks, stop := gomlx.Start()
-		tb.Cleanup(stop)
+		s := gomlx.New()
+		tb.Cleanup(s.Close)
+		tb.Cleanup(s.EnterExecution())
 		parts := chunksEach * width()
-		return func(n int, body func(lo, hi int)) { chunks(n, max(n/parts, 1), body) }
+		return func(n int, body func(lo, hi int)) { s.ParallelizeChunks(n, max(n/parts, 1), body) }
 	}}
 }
 

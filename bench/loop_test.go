@@ -20,6 +20,14 @@ func backToBack(d time.Duration) func(*testing.B, forFunc) {
 	}
 }
 
+// withNewClosures calls For as users write it, with a closure made for each call.
+func withNewClosures(d time.Duration) func(*testing.B, forFunc) {
+	return func(b *testing.B, _ forFunc) {
+		v := make([]uint64, work.Elements(d))
+		steadily(b, func() { parallel.For(len(v), func(lo, hi int) { work.MixAll(v[lo:hi]) }) })
+	}
+}
+
 // compareNative times a workload of a C++ driver, or skips if its runtime is missing.
 func compareNative(b *testing.B, name string, drivers []*native.Driver, workload string, size int) {
 	for _, d := range drivers {
@@ -40,11 +48,17 @@ func compareNative(b *testing.B, name string, drivers []*native.Driver, workload
 
 func BenchmarkLoop(b *testing.B) {
 	for _, d := range []time.Duration{40 * ns, 300 * ns, us, 2 * us, 5 * us, 15 * us, 50 * us, 500 * us, 5 * ms} {
-		for _, im := range allImpls {
+		timeLoop := func(im impl, run func(*testing.B, forFunc)) {
 			b.Run(size(d)+"/impl="+im.name, func(b *testing.B) {
 				defer noteDistance(b)()
-				backToBack(d)(b, im.start(b))
+				run(b, im.start(b))
 			})
+		}
+		for _, im := range allImpls {
+			timeLoop(im, backToBack(d))
+			if im.name == spindle.name {
+				timeLoop(spindle.as("spindle-closure"), withNewClosures(d))
+			}
 		}
 		compareNative(b, size(d), native.Loops, "loop", work.Elements(d))
 	}

@@ -7,12 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/spindle/spindle/affinity"
 	"github.com/spindle/spindle/bench/internal/sample"
+	"github.com/spindle/spindle/bench/internal/work"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -42,7 +44,7 @@ func looping(loop forFunc, d time.Duration) func() func() {
 // beside reports the median and 99th percentile of a delay, while loops run back to back.
 func beside(b *testing.B, newProbe func(*testing.B) func() time.Duration) {
 	for _, d := range []time.Duration{5 * us, 100 * us} {
-		compare(b, size(d), idleImpls, func(b *testing.B, loop forFunc) {
+		compare(b, size(d), basicImpls, func(b *testing.B, loop forFunc) {
 			probe := newProbe(b)
 			background(b, 1, looping(loop, d))
 			var delays sample.Times
@@ -120,6 +122,24 @@ func BenchmarkBusy(b *testing.B) {
 			backToBack(d)(b, loop)
 		})
 	}
+}
+
+// BenchmarkAlternating follows each loop with two plain goroutines, which need
+// the Ps that idle workers spin on.
+func BenchmarkAlternating(b *testing.B) {
+	const loopTime = 300 * us
+	compare(b, size(loopTime), slices.Concat(goroutineForms, []impl{spindle, pinned}), func(b *testing.B, loop forFunc) {
+		n, body := mixLoop(loopTime)
+		each := work.Steps(ms)
+		steadily(b, func() {
+			loop(n, body)
+			var wg sync.WaitGroup
+			for range 2 {
+				wg.Go(func() { work.Burn(each) })
+			}
+			wg.Wait()
+		})
+	})
 }
 
 // BenchmarkGarbage runs loops whose caller makes enough garbage to keep the

@@ -51,7 +51,7 @@ func channelFed(blocks int, kernel func(*stream.Block)) func(*testing.B, forFunc
 }
 
 func compareLaunches(b *testing.B, name string, blocks int, kernel func(*stream.Block)) {
-	variant(b, name, goroutines, channelFed(blocks, kernel))
+	compare(b, name, goroutineForms, channelFed(blocks, kernel))
 	compare(b, name, []impl{spindle, pinned}, queued(stream.Config{Grid: stream.Size1(blocks)}, kernel))
 }
 

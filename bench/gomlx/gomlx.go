@@ -4,12 +4,8 @@ package gomlx
 
 import "github.com/gomlx/compute/internal/gobackend/scheduler"
 
-// Start returns the scheduler's parallel loop, inside an execution so that its workers spin.
-func Start() (chunks func(n, minChunk int, body func(lo, hi int)), stop func()) {
-	s := scheduler.New().WithSpinPool(true)
-	leave := s.EnterExecution()
-	return s.ParallelizeChunks, func() {
-		leave()
-		s.Close()
-	}
-}
+// Scheduler runs loops with ParallelizeChunks, between EnterExecution and the function that it returns.
+type Scheduler = scheduler.Scheduler
+
+// New returns a scheduler whose workers spin during an execution.
+func New() *Scheduler { return scheduler.New().WithSpinPool(true) }
