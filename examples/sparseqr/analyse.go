@@ -10,8 +10,6 @@ const (
 	// relaxation, or leaves the front no wider than smallFront.
 	relaxation = 16
 	smallFront = 24
-	// maxCells bounds the values in one front, and those in all of R: 4 GiB each.
-	maxCells = 1 << 29
 )
 
 // factorisation is the plan of a multifrontal QR, and then its result. Columns
@@ -22,6 +20,7 @@ type factorisation struct {
 	position []int     // The inverse of order.
 	norms    []float64 // By the matrix's column. Fronts are scaled by them.
 	fronts   []*front  // Children first.
+	memory   forecast
 }
 
 // front is a dense matrix, made of rows of A and what its children leave over.
@@ -38,6 +37,9 @@ type front struct {
 
 // leftOver is the height of the front's contribution, which is upper triangular.
 func (f *front) leftOver() int { return max(min(f.height, len(f.columns))-f.pivots, 0) }
+
+// sizeOfR is the number of values in the front's part of R and of Qᵀb.
+func (f *front) sizeOfR() int64 { return int64(f.pivots) * int64(len(f.columns)+1) }
 
 // bytes returns the sizes of the front and of its contribution. Each has a column for b.
 func (f *front) bytes() (working, result int64) {
@@ -91,11 +93,18 @@ func analyse(a *matrix) (*factorisation, error) {
 	}
 	order := fillReducingOrder(a, rowsOf)
 	order = postOrder(order, eliminationTree(len(a.rows), rowsOf, order))
-	q := &factorisation{a: a, order: order, position: make([]int, a.width), norms: a.columnNorms()}
+	q := &factorisation{a: a, order: order, position: make([]int, a.width), norms: a.columnNorms(), memory: newForecast(a)}
 	for j, column := range order {
 		q.position[column] = j
 	}
-	return q, q.formFronts(eliminationTree(len(a.rows), rowsOf, order))
+	if err := q.formFronts(eliminationTree(len(a.rows), rowsOf, order)); err != nil {
+		return nil, err
+	}
+	// R gets its place before garbage fills the heap, and every run writes over it.
+	for _, f := range q.fronts {
+		f.r = make([]float64, f.sizeOfR())
+	}
+	return q, nil
 }
 
 func (q *factorisation) leftmost(row int) int {
@@ -136,7 +145,6 @@ func (q *factorisation) formFronts(parent []int) error {
 		return added
 	}
 
-	var cells int64
 	for j := 0; j < n; {
 		f := new(front)
 		for added := newColumns(f, j, 1); ; {
@@ -158,9 +166,8 @@ func (q *factorisation) formFronts(parent []int) error {
 		for _, child := range f.children {
 			f.height += child.leftOver()
 		}
-		cells += int64(f.pivots) * int64(len(f.columns))
-		if working, _ := f.bytes(); max(cells, working/8) > maxCells {
-			return fmt.Errorf("the factor fills in too much: with a front of %d×%d it passes the limit of %d values", f.height, len(f.columns), maxCells)
+		if err := q.memory.add(f); err != nil {
+			return err
 		}
 		if q.fronts = append(q.fronts, f); parent[j-1] != -1 {
 			children[parent[j-1]] = append(children[parent[j-1]], f)

@@ -4,26 +4,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 )
 
 // panel is how many reflections are made before the other columns get them, so
 // that they are applied from cache.
 const panel = 16
-
-// dense is an assembled front, by column. Rows are sorted by their first entry.
-type dense struct {
-	values []float64
-	height int
-	stair  []int // Column k is zero from row stair[k] down.
-}
-
-// workspaces spares the collector, which would compete with the workers.
-var workspaces = sync.Pool{New: func() any { return new(dense) }}
-
-func zeros[T int | float64](old []T, n int) []T { return append(old[:0], make([]T, n)...) }
-
-func (d *dense) column(k int) []float64 { return d.values[k*d.height:][:d.height] }
 
 func (q *factorisation) assemble(f *front) *dense {
 	width := len(f.columns)
@@ -31,8 +16,7 @@ func (q *factorisation) assemble(f *front) *dense {
 		k, _ := slices.BinarySearch(f.columns, column)
 		return k
 	}
-	d := workspaces.Get().(*dense)
-	d.values, d.height, d.stair = zeros(d.values, f.height*(width+1)), f.height, zeros(d.stair, width+1)
+	d := newDense(f.height, width+1)
 	// A counting sort: stair[k] is where the next row that starts at k goes, and so ends as promised.
 	for _, row := range f.rows {
 		d.stair[local(q.leftmost(row))+1]++
@@ -120,7 +104,7 @@ func (h *reflection) apply(column []float64) {
 // factor does the QR of one front, with loop for the columns beyond each panel.
 func (q *factorisation) factor(f *front, loop func(n int, body func(lo, hi int))) (flops int64, err error) {
 	d, width := q.assemble(f), len(f.columns)
-	defer workspaces.Put(d)
+	defer d.release()
 	diagonal := make([]float64, width)
 	var reflections []reflection
 	var end int
@@ -156,7 +140,7 @@ func (q *factorisation) factor(f *front, loop func(n int, body func(lo, hi int))
 		}
 	}
 	left := f.leftOver()
-	f.r, f.contribution = make([]float64, 0, f.pivots*(width+1)), make([]float64, 0, left*(width-f.pivots+1))
+	f.r, f.contribution = f.r[:0], make([]float64, 0, left*(width-f.pivots+1))
 	for k := range width + 1 {
 		if f.r = append(f.r, d.column(k)[:f.pivots]...); k >= f.pivots {
 			f.contribution = append(f.contribution, d.column(k)[f.pivots:][:left]...)

@@ -6,7 +6,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -21,6 +21,9 @@ import (
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/parallel/task"
 )
+
+// maxGrid is a side whose factor fits in maxBytes.
+const maxGrid = 1000
 
 type config struct {
 	path, dot string
@@ -31,8 +34,9 @@ type config struct {
 func main() {
 	var c config
 	flag.IntVar(&c.grid, "grid", 200, "the `side` of the grid, if there is no file")
-	flag.Int64Var(&c.budget, "budget", 0, "the most `bytes` in fronts and their contributions (default: no limit)")
+	flag.Int64Var(&c.budget, "budget", 0, "the most `bytes` in fronts and their contributions (default: as many as fit)")
 	flag.StringVar(&c.dot, "dot", "", "write the task graph to this Graphviz `file`")
+	debug.SetMemoryLimit(maxBytes) // Or garbage could double the heap.
 	demo.Main("sparseqr", 1, func() error {
 		c.path = flag.Arg(0)
 		return run(c, os.Stdout)
@@ -43,7 +47,7 @@ func (c config) matrix() (*matrix, error) {
 	if c.budget < 0 {
 		return nil, fmt.Errorf("-budget is %d; it must not be negative", c.budget)
 	}
-	if err := cmp.Or(demo.InRange("grid", c.grid, 1, 2000), demo.CheckOutput(c.path, c.dot)); err != nil {
+	if err := cmp.Or(demo.InRange("grid", c.grid, 1, maxGrid), demo.CheckOutput(c.path, c.dot)); err != nil {
 		return nil, err
 	}
 	if c.path == "" {
@@ -53,9 +57,9 @@ func (c config) matrix() (*matrix, error) {
 }
 
 // graph makes a task of each front.
-func (q *factorisation) graph(budget int64) *task.Graph {
+func (q *factorisation) graph(askedBudget int64) *task.Graph {
 	var settings []task.Setting
-	if budget > 0 {
+	if budget := q.memory.budget(askedBudget); budget > 0 {
 		settings = append(settings, task.Budget(budget))
 	}
 	g, nodes := task.NewGraph(settings...), map[*front]*task.Node{}
@@ -134,9 +138,9 @@ func writeDOT(g *task.Graph, path string) error {
 	if path == "" {
 		return nil
 	}
-	var text bytes.Buffer
-	if err := g.WriteDOT(&text); err != nil {
+	file, err := os.Create(path)
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, text.Bytes(), 0o644)
+	return cmp.Or(g.WriteDOT(file), file.Close())
 }

@@ -55,6 +55,8 @@ func TestBadMatricesAreNamed(t *testing.T) {
 		"starts like":                 "3 2 1\n",
 		`unsupported field "complex"`: banner + "coordinate complex general\n",
 		"number of rows":              general + "9999999999 1 1\n",
+		"number of columns":           general + "2000001 2000001 1\n",
+		"number of entries":           general + "2 1 10000001\n",
 		"entry 2 of 2: unexpected":    general + "2 1 2\n1 1 1\n",
 		"line 3: entry 1 of 1: the r": general + "2 1 1\n3 1 1\n",
 		"not a finite number":         general + "2 1 1\n1 1 NaN\n",
@@ -98,6 +100,42 @@ func TestRandomMatricesSatisfyTheNormalEquations(t *testing.T) {
 		_, backward := a.check(q.solve())
 		require.Less(t, backward, 1e-14)
 	}
+}
+
+// withDenseRow is a row of ones above an identity matrix.
+func withDenseRow(width int) *matrix {
+	a := &matrix{width: width, rows: make([][]entry, width+1)}
+	for j := range width {
+		a.add(0, j, 1)
+		a.add(j+1, j, 1)
+	}
+	return a
+}
+
+func TestAFactorThatCannotFitIsRefusedBeforeItIsMade(t *testing.T) {
+	_, err := analyse(withDenseRow(9500))
+	require.ErrorContains(t, err, "too large: at a front of 9501×9500")
+}
+
+func TestAFrontOfSeveralBandsIsSolved(t *testing.T) {
+	const width = 1100
+	q, err := analyse(withDenseRow(width))
+	require.NoError(t, err)
+	require.Greater(t, q.fronts[0].sizeOfR(), int64(bandValues))
+	require.NoError(t, q.graph(0).Run(t.Context()))
+	for _, x := range q.solve() {
+		require.InDelta(t, 2.0/(width+1), x, 1e-12)
+	}
+}
+
+func TestFrontsThatFitOnlyInTurnGetABudget(t *testing.T) {
+	m, tall := forecast{}, &front{columns: make([]int, 99), pivots: 99, height: 1_000_000}
+	require.NoError(t, m.add(tall))
+	assert.Zero(t, m.budget(0))
+	require.NoError(t, m.add(tall))
+	assert.Equal(t, m.room(), m.budget(0))
+	assert.Equal(t, m.room(), m.budget(1<<40))
+	assert.Equal(t, int64(1000), m.budget(1000))
 }
 
 func TestGridWithBudgetAndDOT(t *testing.T) {

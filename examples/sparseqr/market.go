@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	maxRows    = 50_000_000
-	maxEntries = 500_000_000
-	maxLine    = 1 << 20
+	maxRows = 50_000_000
+	maxLine = 1 << 20
 )
 
 // market reads the Matrix Market exchange format.
@@ -95,7 +94,7 @@ func (m *market) readSize() (height, width, count int, err error) {
 		return 0, 0, 0, errors.New("malformed: expected the numbers of rows, columns and, for coordinates, entries")
 	}
 	height, errHeight := whole("number of rows", fields[0], 1, maxRows)
-	width, errWidth := whole("number of columns", fields[1], 1, maxRows)
+	width, errWidth := whole("number of columns", fields[1], 1, maxColumns)
 	count, errCount := whole("number of entries", fields[2], 0, maxEntries)
 	switch err := cmp.Or(errHeight, errWidth, errCount); {
 	case err != nil:

@@ -70,7 +70,7 @@ func (d *dissection) dissect(columns []int, depth int) {
 			parts = append(parts, slices.Concat(d.levels(c)...))
 		}
 	}
-	for _, part := range parts {
+	for _, part := range pack(columns, parts...) {
 		d.cut(part, depth)
 	}
 }
@@ -88,7 +88,17 @@ func (d *dissection) cut(part []int, depth int) {
 	for passed := 1 + len(levels[1]); passed < len(part)/2 && middle < len(levels)-2; passed += len(levels[middle]) {
 		middle++
 	}
-	d.dissect(slices.Concat(levels[:middle]...), depth+1)
-	d.dissect(slices.Concat(levels[middle+1:]...), depth+1)
-	d.order = append(d.order, levels[middle]...)
+	parts := pack(part, slices.Concat(levels[:middle]...), slices.Concat(levels[middle+1:]...), levels[middle])
+	d.dissect(parts[0], depth+1)
+	d.dissect(parts[1], depth+1)
+	d.order = append(d.order, parts[2]...)
+}
+
+// pack moves the parts into space, so that the recursion holds each column once however deep it goes.
+func pack(space []int, parts ...[]int) [][]int {
+	for i, part := range parts {
+		copy(space, part)
+		parts[i], space = space[:len(part)], space[len(part):]
+	}
+	return parts
 }
