@@ -2,7 +2,6 @@ package main
 
 import (
 	"math"
-	"slices"
 
 	"github.com/spindle/spindle/parallel"
 )
@@ -18,12 +17,10 @@ const (
 )
 
 // diffusion is Perona–Malik smoothing of a picture.
-type diffusion struct{ now, next *picture }
+type diffusion struct{ now, next *field }
 
-func newDiffusion(p *picture) *diffusion {
-	now, next := *p, *p
-	now.values, next.values = slices.Clone(p.values), slices.Clone(p.values)
-	return &diffusion{&now, &next}
+func newDiffusion(width, height int) *diffusion {
+	return &diffusion{newField(width, height), newField(width, height)}
 }
 
 // run sweeps until the picture has settled, and returns the number of sweeps.
@@ -33,7 +30,7 @@ func (d *diffusion) run(r runner) (sweeps int) {
 	for moving := true; moving && sweeps < maxSweeps; sweeps++ {
 		r.sweep(rows, cols, sweep)
 		// As a float32, the test does not feel the order in which a runner adds.
-		moving = float32(math.Sqrt(r.sum(rows, change)/float64(len(d.now.values)))) > settled
+		moving = float32(math.Sqrt(r.sum(rows, change)/float64(channels*d.now.width*d.now.height))) > settled
 		d.now, d.next = d.next, d.now
 	}
 	return sweeps

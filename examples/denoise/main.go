@@ -6,6 +6,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 func main() {
 	in := flag.String("in", "", "a PNG or JPEG `file` (default: a generated noisy picture)")
 	out := flag.String("out", "denoised.png", "the PNG `file` to write")
+	debug.SetMemoryLimit(maxBytes) // Or garbage could double the heap.
 	demo.Main("denoise", 0, func() error { return run(*in, *out) })
 }
 
@@ -87,16 +89,17 @@ func run(in, out string) error {
 		runners = append(runners, onPool("spindle pinned", parallel.On(p)))
 	}
 
-	var smooth *picture
+	d := newDiffusion(noisy.width, noisy.height)
+	var serialDigest string
 	var sweeps int
 	best := slices.Repeat([]time.Duration{time.Hour}, len(runners))
 	for round := 0; round == 0 || round < maxRounds && time.Duration(round)*best[0] < budget; round++ {
 		for i, r := range runners {
-			d := newDiffusion(noisy)
+			d.now.fill(noisy)
 			best[i] = min(best[i], demo.Time(func() { sweeps = d.run(r) }))
-			if smooth == nil {
-				smooth = d.now
-			} else if !slices.Equal(d.now.values, smooth.values) {
+			if digest := d.now.digest(); serialDigest == "" {
+				serialDigest = digest
+			} else if digest != serialDigest {
 				return fmt.Errorf("the %s picture differs from the serial one", r.name)
 			}
 		}
@@ -105,7 +108,7 @@ func run(in, out string) error {
 	for i, r := range runners {
 		fmt.Printf("%-15s %9.2f ms  %.2f×\n", r.name, best[i].Seconds()*1e3, best[0].Seconds()/best[i].Seconds())
 	}
-	if err := smooth.save(out); err != nil {
+	if err := d.now.paint(noisy).save(out); err != nil {
 		return err
 	}
 	fmt.Println("wrote", out)

@@ -7,8 +7,10 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
+	"image/png"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -28,9 +30,37 @@ func TestNoiseGoesAndEdgesStay(t *testing.T) {
 	smooth, err := load(out)
 	require.NoError(t, err)
 	for x := 13; x < 72; x++ {
-		assert.InDelta(t, 0.9, smooth.row(48)[channels*x], 0.04)
+		assert.InDelta(t, 0.9, smooth.pixel(x, 48).colour[0], 0.04)
 	}
-	assert.InDelta(t, 0.1, smooth.row(48)[channels*11], 0.04)
+	assert.InDelta(t, 0.1, smooth.pixel(11, 48).colour[0], 0.04)
+}
+
+func TestAPixelIsHeldOnlyAsDecodedAndInTwoFields(t *testing.T) {
+	const side = 512
+	var encoded bytes.Buffer
+	require.NoError(t, png.Encode(&encoded, image.NewNRGBA64(image.Rect(0, 0, side, side))))
+	path := file(t, encoded.Bytes())
+	live := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := live()
+	p, err := load(path)
+	require.NoError(t, err)
+	d := newDiffusion(p.width, p.height)
+	smooth := d.now.paint(p)
+	assert.Less(t, live()-before, int64(33*side*side))
+	runtime.KeepAlive(d)
+	runtime.KeepAlive(smooth)
+}
+
+func TestOneChangedValueChangesTheDigest(t *testing.T) {
+	f := newField(3, 2)
+	blank := f.digest()
+	f.colour(2, 1)[2] = 1e-30
+	assert.NotEqual(t, blank, f.digest())
 }
 
 func TestBadFilesAreNamed(t *testing.T) {
@@ -38,14 +68,18 @@ func TestBadFilesAreNamed(t *testing.T) {
 	require.NoError(t, generate().save(good))
 	whole, err := os.ReadFile(good)
 	require.NoError(t, err)
-	huge := slices.Clone(whole)
-	binary.BigEndian.PutUint64(huge[16:], 10_000<<32|10_000)
-	binary.BigEndian.PutUint32(huge[29:], crc32.ChecksumIEEE(huge[12:29]))
+	declaring := func(width, height uint64) string {
+		data := slices.Clone(whole)
+		binary.BigEndian.PutUint64(data[16:], width<<32|height)
+		binary.BigEndian.PutUint32(data[29:], crc32.ChecksumIEEE(data[12:29]))
+		return file(t, data)
+	}
 	for want, path := range map[string]string{
 		"missing":     "missing",
 		"not a whole": file(t, nil),
 		"cut-off":     file(t, whole[:len(whole)/2]),
-		"10000×10000": file(t, huge),
+		"10000×10000": declaring(10_000, 10_000),
+		"1×65536":     declaring(1, 65_536),
 		"overwrite":   good,
 	} {
 		require.ErrorContains(t, run(path, good), want)
@@ -63,6 +97,6 @@ func TestACameraPictureIsTurnedUpright(t *testing.T) {
 		exif := append([]byte("\xff\xe1\x00\x1eExif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00"), tag, 0, 0)
 		p, err := load(file(t, slices.Insert(slices.Clone(plain.Bytes()), 2, exif...)))
 		require.NoError(t, err)
-		assert.InDelta(t, 1, p.row(corner[1])[channels*corner[0]], 0.05, "orientation %d", tag)
+		assert.InDelta(t, 1, p.pixel(corner[0], corner[1]).colour[0], 0.05, "orientation %d", tag)
 	}
 }
