@@ -18,12 +18,16 @@ import (
 //go:embed src
 var sources embed.FS
 
+const standard = "-std=c++20"
+
 // Driver is one runtime's build of a source file.
 type Driver struct {
 	Name             string
 	source, compiler string
 	flags            []string
 	debianPackage    string // Of the runtime, if there is one.
+	// A runtime that is only headers states its version in a macro.
+	header, versionMacro string
 
 	once   sync.Once
 	binary string
@@ -44,7 +48,7 @@ var (
 	// OneTBB runs the workloads fib and submit.
 	OneTBB = &Driver{Name: "onetbb", source: "onetbb.cpp", compiler: "g++", flags: []string{"-ltbb"}, debianPackage: "libtbb-dev"}
 	// Taskflow runs the workloads rerun and build.
-	Taskflow = &Driver{Name: "taskflow", source: "taskflow.cpp", compiler: "g++", flags: []string{"-pthread"}, debianPackage: "libtaskflow-cpp-dev"}
+	Taskflow = &Driver{Name: "taskflow", source: "taskflow.cpp", compiler: "g++", flags: []string{"-pthread"}, header: "taskflow/taskflow.hpp", versionMacro: "TF_VERSION"}
 )
 
 // Build compiles the driver into the user's cache, unless it is there.
@@ -57,7 +61,7 @@ func (d *Driver) build() error {
 	harness, _ := sources.ReadFile("src/harness.h")
 	source, _ := sources.ReadFile("src/" + d.source)
 	text := string(harness) + string(source)
-	args := append([]string{"-O2", "-std=c++20", "-fno-tree-vectorize", "-x", "c++", "-"}, d.flags...)
+	args := append([]string{"-O2", standard, "-fno-tree-vectorize", "-x", "c++", "-"}, d.flags...)
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return err

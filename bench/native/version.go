@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"strings"
@@ -8,18 +9,30 @@ import (
 
 // Version names the driver's runtime package and its compiler, as they describe themselves.
 func (d *Driver) Version() string {
-	compiler := firstLine(d.compiler, "--version")
-	if d.debianPackage == "" {
+	compiler := firstLine(ask(d.compiler, "--version"))
+	switch {
+	case d.debianPackage != "":
+		return d.debianPackage + " " + firstLine(ask("dpkg-query", "--show", `--showformat=${Version}\n`, d.debianPackage)) + ", built with " + compiler
+	case d.header != "":
+		return d.versionMacro + " " + d.macroValue() + ", built with " + compiler
+	default:
 		return compiler
 	}
-	return d.debianPackage + " " + firstLine("dpkg-query", "--show", `--showformat=${Version}\n`, d.debianPackage) + ", built with " + compiler
 }
 
-func firstLine(command string, args ...string) string {
-	out, err := exec.CommandContext(context.Background(), command, args...).Output()
-	line, _, _ := strings.Cut(string(out), "\n")
-	if err != nil || line == "" {
-		return "(version unknown)"
-	}
-	return line
+func (d *Driver) macroValue() string {
+	macros := ask(d.compiler, standard, "-E", "-dM", "-include", d.header, "-x", "c++", "-")
+	_, rest, _ := strings.Cut(macros, "#define "+d.versionMacro+" ")
+	return firstLine(rest)
+}
+
+// ask returns what a command prints, which is nothing if it is missing.
+func ask(command string, args ...string) string {
+	out, _ := exec.CommandContext(context.Background(), command, args...).Output()
+	return string(out)
+}
+
+func firstLine(answer string) string {
+	line, _, _ := strings.Cut(answer, "\n")
+	return cmp.Or(line, "(version unknown)")
 }
