@@ -31,7 +31,12 @@ func Default() *Pool {
 	if p := chosen.Load(); p != nil {
 		return p
 	}
-	return builtIn()
+	return useBuiltIn()
+}
+
+func useBuiltIn() *Pool {
+	chosen.CompareAndSwap(nil, builtIn())
+	return Default()
 }
 
 // SetDefault makes p the default pool; nil restores the built-in one. It is for

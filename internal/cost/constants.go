@@ -16,7 +16,7 @@ const (
 	HandOff = 150 * time.Nanosecond
 	// WakeTime is the least that a wake loses: the caller spends 5 to 10 µs, and
 	// the worker starts about 20 µs later.
-	WakeTime = 30 * time.Microsecond
+	WakeTime = 18 * time.Microsecond
 	// blockingShare is the least work for a worker beyond the cores, which helps
 	// only if bodies block, and otherwise costs a wake and a few switches.
 	blockingShare = 200 * time.Microsecond
@@ -77,7 +77,7 @@ const (
 	// CPU to other threads, which take 0.9 µs.
 	BriefSpin = 5 * time.Microsecond
 	// priceHalfLife is how soon the price of a wake falls again after useless ones.
-	priceHalfLife = 10 * time.Millisecond
+	priceHalfLife = 40 * time.Millisecond
 	// YieldEvery is how long a participant keeps goroutines and timers off its P.
 	// Without yields, timers were 19 ms late.
 	YieldEvery = 200 * time.Microsecond

@@ -26,8 +26,7 @@ type Outcome struct {
 	Tally
 	Hands int
 	Wall  time.Duration
-	// Surveyed says that Shortest is of a piece of one unit, or less.
-	Surveyed, Cut bool
+	Cut   bool
 	// Late says that a helper was woken or never started, so the wall time is not typical.
 	Late bool
 	// Own and Waited are the caller's time on its part, and after it, if that was one piece.
@@ -60,7 +59,8 @@ func differ(a, b time.Duration) bool { return a > change*b+minTail || b > change
 func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	before, known, wasTrial := h.work(c), h.Known(), h.trial
 	changed := differ(o.Busy, before+time.Duration(o.Pieces)*h.setup)
-	measured := h.learnSetup(c, o)
+	surveyed := o.Cut || h.first == 0 && o.Pieces > o.Hands // Some piece was of one unit.
+	measured := h.learnSetup(c, o, surveyed)
 	work := max(o.Busy-time.Duration(o.Pieces)*h.setup, 1)
 	h.unit, h.learntAt = float32(work)/float32(c.Iterations), now
 
@@ -87,16 +87,16 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	} else if o.Own > 0 {
 		h.learnSkew(o, work/time.Duration(c.Units))
 	}
-	h.schedule(c, o, changed, measured, spent)
+	h.schedule(c, o, changed, surveyed, measured, spent)
 	return h
 }
 
 // learnSetup reports false if the call could not tell set-up from work.
-func (h *History) learnSetup(c *Call, o *Outcome) bool {
+func (h *History) learnSetup(c *Call, o *Outcome, surveyed bool) bool {
 	if c.Kind != Ranges {
 		return true
 	}
-	if o.Surveyed {
+	if surveyed {
 		h.first = max(o.Shortest, 1)
 	} else {
 		h.first = min(h.first, max(o.Shortest, 1))
@@ -133,13 +133,13 @@ func (h *History) learnSkew(o *Outcome, unit time.Duration) {
 }
 
 // schedule decides whether the next call measures something that this one could not.
-func (h *History) schedule(c *Call, o *Outcome, changed, measured bool, spent time.Duration) {
+func (h *History) schedule(c *Call, o *Outcome, changed, surveyed, measured bool, spent time.Duration) {
 	serial := h.Serial(c)
-	if h.age++; o.Surveyed {
+	if h.age++; surveyed {
 		h.age, h.doubt = 0, false
 	}
 	// A probe that takes a large part of the time may be paying a set-up.
-	costlyProbe := o.Pieces > o.Hands && !o.Surveyed && o.Shortest > h.setup+serial/8
+	costlyProbe := o.Pieces > o.Hands && !surveyed && o.Shortest > h.setup+serial/8
 	h.doubt = h.doubt || (changed || costlyProbe) && !o.Cut
 	overdue := time.Duration(h.age)*serial > budget*(2*h.setup+minPiece)
 	if h.age >= settled && (h.doubt || overdue) {
@@ -151,6 +151,6 @@ func (h *History) schedule(c *Call, o *Outcome, changed, measured bool, spent ti
 	if h.credit = min(h.credit+spent, budget*(maxTrial+WakeTime)); h.trial {
 		h.credit = 0
 	}
-	blind := !measured && o.Surveyed && o.Shortest == h.first && h.setup == 0 && serial < 2*blockingShare
+	blind := !measured && surveyed && o.Shortest == h.first && h.setup == 0 && serial < 2*blockingShare
 	h.trial = !h.trial && (blind || o.Hands > 1 && serial <= maxTrial && h.credit >= loss)
 }

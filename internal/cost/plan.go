@@ -37,31 +37,37 @@ type Plan struct {
 	Offer bool
 }
 
-// Plan decides how to run a call.
-func (h *History) Plan(c *Call) Plan {
+// Alone reports whether a call should run on its caller, whatever help there is.
+func (h *History) Alone(c *Call) bool {
+	return h.Known() && h.work(c) <= 2*h.price && premium*h.insurance <= 2*h.price || h.trial
+}
+
+// Plan decides how to run a call that is not to run Alone.
+func (h *History) Plan(c *Call, p *Plan) {
 	most := min(c.Width, c.Units)
-	if h.unit == 0 {
-		return Plan{Width: most, Woken: most, Work: change * WakeTime, Cut: true, Offer: true}
+	if !h.Known() {
+		*p = Plan{Width: most, Woken: most, Work: unknownWork, Cut: true, Offer: true}
+		return
 	}
 	expected := h.work(c)
-	p := Plan{Width: 1, Work: max(expected, premium*h.insurance)}
-	if p.Work <= 2*h.price || h.trial {
-		return p
+	work := max(expected, premium*h.insurance)
+	width, woken := widthFor(work, h.price, min(c.Cores, most)), 0
+	if work >= 2*c.WakePrice {
+		woken = min(Hands(work-h.price, c), most)
+		width = max(width, woken)
 	}
-	p.Width = widthFor(p.Work, h.price, min(c.Cores, most))
-	if p.Work >= 2*c.WakePrice {
-		p.Woken = min(Hands(p.Work-h.price, c), most)
-		p.Width = max(p.Width, p.Woken)
-		p.Offer = expected >= 2*c.WakePrice
-	}
-	long := p.Work >= 2*max(minPiece, setupsPerPiece*h.setup)*time.Duration(p.Width)
-	p.Cut = long || c.Units > p.Width && (c.Kind == Items || c.Kind == Ranges && h.first == 0)
-	return p
+	long := work >= 2*max(minPiece, setupsPerPiece*h.setup)*time.Duration(width)
+	p.Width, p.Woken, p.Work = width, woken, work
+	p.Cut = long || c.Units > width && (c.Kind == Items || c.Kind == Ranges && h.first == 0)
+	p.Offer = woken > 1 && expected >= 2*c.WakePrice
 }
+
+// unknownWork is what a first call is taken for, until the clock shows more.
+const unknownWork = looks * minPiece
 
 // widthFor returns the k up to most that minimises work/k + price × Depth(k).
 func widthFor(work, price time.Duration, most int) int {
-	k := fit(work, HandOff, most)
+	k := max(fit(work, HandOff, most), 1)
 	for k > Radix && work/time.Duration(Stride(k)) < work/time.Duration(k)+price {
 		k = Stride(k)
 	}
@@ -136,25 +142,19 @@ func Round(cut, span int) int {
 	return cut&^(step-1) + cut&(step>>1)<<1
 }
 
-// Watch is how a loop that runs alone finds out that it has turned heavy.
-type Watch struct {
-	First, Next int           // The units before the first look at the clock and each later one, or 0.
-	Limit       time.Duration // The time in all beyond which the forecast is wrong.
-	Surveys     bool          // The first piece is there to measure the set-up.
-}
-
-// Watch plans a call that runs alone.
-func (h *History) Watch(c *Call) Watch {
+// Watch says how a call that runs alone finds out that it has turned heavy. It looks at
+// the clock after the first so many units, and then after each next so many, unless
+// those are 0. The forecast is wrong if the call has then passed the limit.
+func (h *History) Watch(c *Call) (first, next int, limit time.Duration) {
 	serial := h.Serial(c)
 	switch {
 	case c.Kind == Items:
-		return Watch{1, (c.Units-1)/looks + 1, change*serial + minTail, false}
-	case c.Units <= 2:
-		return Watch{} // No help could come for the one unit left.
+		return 1, (c.Units-1)/looks + 1, change*serial + minTail
+	case c.Units <= 2: // No help could come for the one unit left.
 	case c.Kind == Ranges && h.first == 0:
-		return Watch{1, 0, serial + minTail, true}
-	case h.setup > max(serial/piecesPerShare, HandOff):
-		return Watch{}
+		first = 1
+	case h.setup <= max(serial/piecesPerShare, HandOff):
+		first = max(c.Units/piecesPerShare, 1)
 	}
-	return Watch{max(c.Units/piecesPerShare, 1), 0, serial + minTail, false}
+	return first, 0, serial + minTail
 }

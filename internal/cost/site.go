@@ -54,8 +54,14 @@ func SiteOf(code uintptr, name string, c *Call) *Site {
 	return s
 }
 
-// Load returns the history.
-func (s *Site) Load() History { return host.Peek(&s.history) }
+// History returns the history, which a call on another goroutine may be replacing.
+func (s *Site) History() *History {
+	if host.Race {
+		snapshot := host.Peek(&s.history)
+		return &snapshot
+	}
+	return &s.history
+}
 
 // Store replaces it. If calls on several goroutines do so at once, any may prevail.
 func (s *Site) Store(h History) { host.Poke(&s.history, h) }

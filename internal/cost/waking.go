@@ -24,7 +24,7 @@ func (p Price) At(now time.Duration) time.Duration {
 func (p Price) After(worked, now time.Duration) Price {
 	price := p.At(now)
 	if worked < BriefSpin {
-		price = min(price+price/4, priceHalfLife)
+		price = min(price+price/4, priceHalfLife/4)
 	} else {
 		price -= min(worked, price/2)
 	}

@@ -22,7 +22,7 @@ type Call struct {
 	work    sched.Work
 	counts  *sched.Counts
 	site    *cost.Site
-	history cost.History
+	history *cost.History
 	plan    cost.Plan
 	done    cost.Tally // What ran alone before the loop proved heavy.
 }
@@ -45,24 +45,29 @@ func (c *Call) run() {
 		c.runSerially()
 		return
 	}
-	p, allowed := c.Pool, c.Width
 	c.site = cost.SiteOf(c.Code, c.Name, &c.Call)
-	c.history = c.site.Load()
-	c.Width, c.Cores, c.WakePrice = min(allowed, p.Width()), p.Cores(), p.WakePrice()
-	if c.plan = c.history.Plan(&c.Call); exposing() {
+	if c.history = c.site.History(); c.history.Alone(&c.Call) && !exposing() {
+		c.runAlone()
+		return
+	}
+	if !c.consultPool() {
+		c.runSerially()
+		return
+	}
+	if c.history.Plan(&c.Call, &c.plan); exposing() {
 		c.plan.Cut, c.plan.Width = true, max(c.plan.Width, exposedUnits)
 	}
-	switch {
-	case (c.plan.Cut || c.Width == 1) && c.plan.Work > cost.SpinTime && p.Refresh(host.Now()):
-		c.Width = allowed
-		c.run()
-	case c.plan.Width == 1 && !c.plan.Offer || c.Width == 1:
-		c.runAlone()
-	case !p.Lends():
-		c.runSerially()
-	default:
-		c.runShared()
+	c.runShared()
+}
+
+// consultPool completes the description of the call, and reports whether there can be any help.
+func (c *Call) consultPool() bool {
+	p := c.Pool
+	if p.Cores() == 1 || p.Awake() == 0 { // Otherwise a recent call has done this.
+		p.Refresh(host.Now())
 	}
+	c.Width, c.Cores, c.WakePrice = min(c.Width, p.Width()), p.Cores(), p.WakePrice()
+	return c.Width > 1 && p.Lends()
 }
 
 func (c *Call) runSerially() {
@@ -73,27 +78,29 @@ func (c *Call) runSerially() {
 // runAlone runs the loop on the caller, and looks at the clock early on, in case
 // the body has turned heavy. It returns when the loop began and ended.
 func (c *Call) runAlone() (began, ended time.Duration) {
-	watch := c.history.Watch(&c.Call)
-	var tally cost.Tally
+	n, next, limit := c.history.Watch(&c.Call)
+	done, pieces, first := 0, 1, time.Hour
 	began = host.Now()
-	ended = began
-	for n := watch.First; tally.Units < c.Units; n = watch.Next {
-		if ended-began > watch.Limit && tally.Pieces > 0 && c.Width > 1 && c.Pool.Lends() {
-			c.done, c.plan = tally, cost.Replan(&c.Call, tally)
+	for ; n > 0 && n < c.Units-done; n = next {
+		c.work.Run(0, done, done+n)
+		took := host.Now() - began
+		if done += n; pieces == 1 {
+			first = took
+		}
+		if took > limit && c.consultPool() {
+			c.done = cost.Tally{Busy: took, Shortest: first, Units: done, Pieces: pieces}
+			c.plan = cost.Replan(&c.Call, c.done)
 			c.runShared()
 			return began, host.Now()
 		}
-		if left := c.Units - tally.Units; n == 0 || n > left {
-			n = left
-		}
-		c.work.Run(0, tally.Units, tally.Units+n)
-		before := ended
-		ended = host.Now()
-		tally.Add(cost.Piece(n, host.Elapsed(before, ended)))
+		pieces++
 	}
+	c.work.Run(0, done, c.Units)
+	ended = host.Now()
 	c.counts.Inline.Inc()
-	if c.history.Wants(&c.Call, tally.Busy, 1, ended) {
-		c.learn(&cost.Outcome{Tally: tally, Hands: 1, Wall: tally.Busy, Surveyed: watch.Surveys}, ended)
+	if took := host.Elapsed(began, ended); c.history.Wants(&c.Call, took, 1, ended) {
+		tally := cost.Tally{Busy: took, Shortest: min(max(first, 0), took), Units: c.Units, Pieces: pieces}
+		c.learn(&cost.Outcome{Tally: tally, Hands: 1, Wall: took}, ended)
 	}
 	return began, ended
 }

@@ -26,7 +26,7 @@ func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Sett
 		width = p.Width()
 	}
 	r := &recursion[A, R]{fn: fn, pool: p.Local(), seats: make([]seat[A, R], width), began: began}
-	history := site.Load()
+	history := site.History()
 	if !host.Race {
 		r.shyFor = history.Delay(&call)
 	}
