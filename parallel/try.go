@@ -68,12 +68,16 @@ func (a *attempt) Run(worker, lo, hi int) {
 		defer pprof.SetGoroutineLabels(context.Background())
 	}
 	var cutter cost.Cutter
+	var lookedAt time.Duration
 	for began := host.Now(); lo < hi && !a.failed.Load(); {
 		n := 1
 		if !a.tiled {
 			n = cutter.Prompt(hi-lo, a.count)
 		}
-		err := a.ended()
+		err := a.ctx.Err()
+		if err == nil && (cutter.Pieces == 0 || host.Due(lookedAt, cost.BriefSpin, began)) {
+			err, lookedAt = a.overdue(), began
+		}
 		if err == nil {
 			err = a.body(worker, a.x.Slice(a.start(lo), a.start(lo+n)))
 		}
@@ -86,11 +90,10 @@ func (a *attempt) Run(worker, lo, hi int) {
 	}
 }
 
-// ended reads the deadline itself, since the context's timer is late when every P is busy.
-func (a *attempt) ended() error {
-	err := a.ctx.Err()
-	if err == nil && !a.deadline.IsZero() && time.Until(a.deadline) <= 0 {
+// overdue reads the deadline itself, since the context's timer is late when every P is busy.
+func (a *attempt) overdue() error {
+	if !a.deadline.IsZero() && time.Until(a.deadline) <= 0 {
 		return context.DeadlineExceeded
 	}
-	return err
+	return nil
 }

@@ -29,19 +29,19 @@ type Cutter struct {
 	Tally
 	kind     Kind
 	known    bool
-	slice    int           // The units that cut a share finely enough.
-	share    time.Duration // The forecast for a share.
+	home     int32         // The units in a share.
 	forecast float32       // Nanoseconds for a unit, on average.
-	recent   float32       // The same in the last piece.
-	last     int           // Its units.
-	setup    time.Duration
+	share    time.Duration // The forecast for a share.
+	setup    time.Duration // From earlier calls.
+	last     int           // The units of the last piece,
+	took     time.Duration // and its time.
 }
 
 // Cutter returns the starting state for each participant, when so many units are
 // dealt into so many shares.
 func (h *History) Cutter(c *Call, p *Plan, units, shares int) Cutter {
 	return Cutter{
-		kind: c.Kind, known: h.Known(), setup: h.setup, slice: max(units/shares/piecesPerShare, 1),
+		kind: c.Kind, known: h.Known(), setup: h.setup, home: int32(units / shares),
 		share: p.Work / time.Duration(shares), forecast: float32(p.Work) / float32(units),
 	}
 }
@@ -49,59 +49,66 @@ func (h *History) Cutter(c *Call, p *Plan, units, shares int) Cutter {
 // Observe notes a piece that has run.
 func (c *Cutter) Observe(units int, took time.Duration) {
 	c.Add(Piece(units, took))
-	if c.setup = min(c.setup, c.Shortest); c.kind == Ranges && c.Units > c.Pieces && c.Pieces > 1 {
-		c.setup = setupOf(c.Shortest, c.Busy, c.Units, c.Pieces)
-	}
-	c.last, c.recent = units, float32(took-c.setup)/float32(units)
+	c.last, c.took = units, took
 }
 
-// unit is the higher of the two costs, so that a heavy stretch is never one piece.
-func (c *Cutter) unit() float32 {
-	if c.recent > c.forecast {
-		return c.recent
+// costs returns the best guess at the set-up, and the higher of the forecast and the
+// latest unit cost, so that a heavy stretch is never one piece.
+func (c *Cutter) costs() (setup time.Duration, unit float32) {
+	if setup = min(c.setup, c.Shortest); c.kind == Ranges && c.Units > c.Pieces && c.Pieces > 1 {
+		setup = setupOf(c.Shortest, c.Busy, c.Units, c.Pieces)
 	}
-	return c.forecast
+	if recent := float32(c.took-setup) / float32(c.last); recent > c.forecast {
+		return setup, recent
+	}
+	return setup, c.forecast
 }
 
 // unitsIn is how many units, at least one, take the given time.
-func (c *Cutter) unitsIn(d time.Duration) int {
-	if n := float32(d) / c.unit(); n < math.MaxInt32/growth {
+func unitsIn(d time.Duration, each float32) int {
+	if n := float32(d) / each; n < maxUnits {
 		return max(int(n), 1)
 	}
-	return math.MaxInt32 / growth
+	return maxUnits
 }
 
+const maxUnits = math.MaxInt32 / growth
+
 // least is the smallest piece that is worth its set-up.
-func (c *Cutter) least() int {
-	return c.unitsIn(max(setupsPerPiece*c.setup, minTail, c.share/piecesPerShare/growth))
+func (c *Cutter) least(setup time.Duration, unit float32) int {
+	return unitsIn(max(setupsPerPiece*setup, minTail, c.share/piecesPerShare/growth), unit)
 }
 
 // Next sizes a piece when so many units are left. The first is one unit and the
 // second more, which together show the set-up.
 func (c *Cutter) Next(left int) int {
-	if c.Pieces == 0 && (c.kind != Blocks || !c.known) {
-		return 1
+	most := left
+	if c.kind == Items {
+		most = min(left, int(c.home)/(looks/2)+1)
 	}
-	least := c.least()
-	n := max(c.slice, c.unitsIn(minPiece))
+	switch {
+	case c.Pieces == 0 && (c.kind != Blocks || !c.known):
+		return 1
+	case c.Pieces >= MaxPieces-looks:
+		return (left-1)/(MaxPieces-c.Pieces) + 1
+	case c.Brief() && (c.kind != Ranges || c.Pieces > 1):
+		return most
+	}
+	setup, unit := c.costs()
+	n := max(int(c.home)/piecesPerShare, unitsIn(minPiece, unit))
 	if !c.known {
 		n = min(n, c.last*growth)
 	} else if c.Busy < change*c.share {
-		n = min(n, c.unitsIn(max(c.share/piecesPerShare, minPiece)))
+		n = min(n, unitsIn(max(c.share/piecesPerShare, minPiece), unit))
 	}
-	n = max(min(n, left/2), least)
-	if left-n < least {
-		n = left
+	least := c.least(setup, unit)
+	if n = max(min(n, left/2), least); left-n < least {
+		return most
 	}
-	switch {
-	case c.Pieces >= MaxPieces-looks:
-		n = max(n, left/(MaxPieces-c.Pieces))
-	case c.kind == Items:
-		n = min(n, c.slice*piecesPerShare*2/looks, max(c.Units+left+looks/2-1, looks/2)/(looks/2))
-	case c.kind == Ranges && c.Pieces == 1:
+	if c.kind == Ranges && c.Pieces == 1 {
 		n = max(n, 2)
 	}
-	return min(n, left)
+	return min(n, most)
 }
 
 // Prompt is Next for a loop that must stop soon after it is told to. It trusts no
@@ -110,16 +117,17 @@ func (c *Cutter) Prompt(left, all int) int {
 	if c.Pieces == 0 {
 		return 1
 	}
-	n := min(c.unitsIn(SpinTime), c.last*growth*growth, (all-1)/looks+1)
-	if c.setup > minTail {
-		n = max(n, c.least())
+	n := min(min(c.last, maxUnits/looks)*looks, (all-1)/looks+1)
+	if c.took > SpinTime/looks {
+		setup, unit := c.costs()
+		n = max(min(n, unitsIn(SpinTime, unit)), unitsIn(setupsPerPiece*setup, unit), 3-c.Pieces)
 	}
-	return min(max(n, 3-c.Pieces), left)
+	return min(n, left)
 }
 
 // Steal is the units to take from a participant that has so many left.
 func (c *Cutter) Steal(left int) int {
-	if c.kind == Ranges && c.Pieces > 0 && left < 2*c.least() {
+	if c.kind == Ranges && c.Pieces > 0 && left < 2*c.least(c.costs()) {
 		return left
 	}
 	return left - left/2
@@ -140,5 +148,6 @@ func (c *Cutter) Remaining(left int) time.Duration {
 	case c.Busy < minPiece:
 		return 0
 	}
-	return timeOf(left, c.unit())
+	_, unit := c.costs()
+	return timeOf(left, unit)
 }

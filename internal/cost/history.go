@@ -1,6 +1,9 @@
 package cost
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // History is what earlier calls of one body cost, at one order of size. The zero
 // value knows nothing. Any mixture of two histories' fields is a usable one.
@@ -53,6 +56,21 @@ func (h *History) Wants(c *Call, busy time.Duration, hands int, now time.Duratio
 	return uint64(now-h.learntAt) >= uint64(period) || h.trial || differ(busy, h.Serial(c))
 }
 
+// WantsAlone is Wants for the count-th call that has run alone. Most short ones are
+// passed over, since learning from one that finds the caches cold takes a microsecond.
+func (h *History) WantsAlone(c *Call, took time.Duration, count int64, now time.Duration) bool {
+	picked := uint64(count)*0x9e3779b97f4a7c15 < math.MaxUint64/settled
+	if picked || took > learnEvery || h.insurance > 0 || h.first == 0 && c.Kind == Ranges {
+		return h.Wants(c, took, 1, now)
+	}
+	return h.trial || differ(took, h.Serial(c))
+}
+
+// Brief reports whether the call is known to be too short to wake anybody.
+func (h *History) Brief(c *Call) bool {
+	return h.Known() && max(h.work(c), premium*h.insurance) < WakeTime
+}
+
 func differ(a, b time.Duration) bool { return a > change*b+minTail || b > change*a+minTail }
 
 // After returns the history once a call has ended.
@@ -76,10 +94,10 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	case changed || !known:
 		h.price = HandOff
 	case o.Hands == 1:
-		h.price = max(h.price-spent/budget, HandOff)
+		h.price = max(h.price-spent/MaxPieces, HandOff)
 	case !o.Late:
 		extra := (o.Wall - h.setup - work/time.Duration(o.Hands)) / time.Duration(depth(o.Hands))
-		h.price += (min(max(extra, 0)+HandOff/2, 2*h.price+work/8) - h.price) / 4
+		h.price += (min(max(extra, 0)+HandOff/2, 3*h.price+work/16) - h.price) / 2
 		h.price = max(h.price, HandOff)
 	}
 	if !known || changed && !wasTrial && work < before/(2*change) {
@@ -124,10 +142,10 @@ func setupOf(first, busy time.Duration, units, pieces int) time.Duration {
 func (h *History) learnSkew(o *Outcome, unit time.Duration) {
 	others := (o.Busy - o.Own) / time.Duration(o.Hands-1)
 	even := float32(o.Busy) / float32(o.Hands)
-	if o.Waited > unit {
-		h.skew += max(4*skewStep, min(float32(o.Waited)/even/4, 0.125))
-	} else if early := o.Own - others; o.Waited == 0 && early > unit {
-		h.skew -= max(skewStep, min(float32(early-minTail)/even/4, 0.125))
+	if o.Waited > unit/2 {
+		h.skew += max(4*skewStep, min(float32(o.Waited)/even/4, 0.5))
+	} else if early := o.Own - others; o.Waited == 0 && early > unit/2 {
+		h.skew -= max(skewStep, min(float32(early-minTail)/even/4, 0.5))
 	}
 	h.skew = min(max(h.skew, -1), 1)
 }

@@ -117,15 +117,6 @@ func (p *Plan) Recruits(c *Call, awake int) (width int, wake bool) {
 	return min(p.Width, max(woken, awake+1)), woken > awake+1 || woken >= p.Width
 }
 
-// Delay is how long work that cannot be planned runs before it asks for help, which
-// may cost a wake: not at all, unless it has been short and has sprung no surprise.
-func (h *History) Delay(c *Call) time.Duration {
-	if h.Known() && max(h.work(c), premium*h.insurance) < WakeTime {
-		return WakeTime
-	}
-	return 0
-}
-
 // Kept is the units that the caller keeps for own of so many participants.
 func (h *History) Kept(units, own, hands int) int {
 	kept := float64(units) * float64(own) * float64(1+h.skew) / float64(hands)

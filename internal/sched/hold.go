@@ -15,7 +15,7 @@ func (h *Hold) Acquire(p *Pool, id int) bool {
 	if id >= int(want.reach) || !p.Lends() {
 		return false
 	}
-	l, ok := p.acquireNear(id, want)
+	l, ok := p.slots[id].acquireOrAnother(want)
 	if ok {
 		*h = Hold{lease: l, id: id}
 	}

@@ -52,14 +52,14 @@ type search struct {
 	wake  bool  // Those whose workers sleep, too.
 }
 
-// acquireNear takes the slot at index or, failing that, another, awake if possible.
-func (p *Pool) acquireNear(index int, want search) (lease, bool) {
-	if s := p.slots[index]; s.presence.Load() == awake && index != int(want.seat) {
+// acquireOrAnother takes s or, failing that, another slot, awake if possible.
+func (s *slot) acquireOrAnother(want search) (lease, bool) {
+	if s.presence.Load() == awake && s.index != int(want.seat) {
 		if l, ok := s.acquire(); ok {
 			return l, true
 		}
 	}
-	return p.acquireAny(index, want)
+	return s.pool.acquireAny(s.index, want)
 }
 
 func (p *Pool) acquireAny(near int, want search) (lease, bool) {

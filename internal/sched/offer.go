@@ -44,9 +44,6 @@ func (p *Pool) Offer(o *Offer, work Work, guests, reach, seat int) {
 	p.sendGuests()
 }
 
-// Seat is the slot that the team's caller stands for, or -1.
-func (t *Team) Seat() int { return int(t.seat) }
-
 // sendGuests starts workers for the offers. Each guest sends for more, so their
 // number doubles, and nobody pays for many wakes.
 func (p *Pool) sendGuests() {

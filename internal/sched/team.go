@@ -39,35 +39,49 @@ type Team struct {
 	Waited bool
 }
 
-// Recruit takes workers for a loop of up to width participants, from the first reach
-// of the pool's. It never blocks. It returns the participants to expect, and the
-// number of them under the caller itself. If there are several, Run must follow.
-func (t *Team) Recruit(p *Pool, width, reach int, wake bool) (hands, own int) {
-	t.width, t.search = int16(width), search{int16(reach), int16(p.seat()), wake}
-	return t.recruit(p), t.stride
+// Prepare is the caller's first step. It lets the first order line travel here while
+// the caller makes its plan.
+func (t *Team) Prepare(p *Pool) {
+	t.pool, t.seat = p, int16(p.seat())
+	if len(p.slots) > 1 {
+		if s := t.usualSlot(1); s.hold.Load()&1 == 0 {
+			host.PrepareWrite(unsafe.Pointer(&s.posted))
+		}
+	}
 }
 
-func (t *Team) recruit(p *Pool) (hands int) {
-	t.pool, t.stride = p, cost.Stride(int(t.width))
-	// An id gets the same slot on every call, if that one is free.
-	for id := int(t.id) + t.stride; id < int(t.id+t.width); id += t.stride {
-		index := id
-		if id == int(t.seat) {
-			index = 0
-		}
-		l, ok := p.acquireNear(index, t.search)
+// Seat is the slot that the caller stands for, or -1.
+func (t *Team) Seat() int { return int(t.seat) }
+
+// usualSlot gives an id the same worker on every call, and never the seat's.
+func (t *Team) usualSlot(id int) *slot {
+	if id == int(t.seat) {
+		id = 0
+	}
+	return t.pool.slots[id]
+}
+
+// Recruit takes workers for a loop of up to width participants, from the first reach
+// of the pool's. It never blocks. It returns the participants to expect, and the
+// number of them under the leader itself. If there are several, Run must follow.
+func (t *Team) Recruit(width, reach int, wake bool) (hands, own int) {
+	t.reach, t.wake, t.stride = int16(reach), wake, cost.Stride(width)
+	for id := t.stride; id < width; id += t.stride {
+		l, ok := t.usualSlot(int(t.id) + id).acquireOrAnother(t.search)
 		if !ok {
 			break
 		}
-		host.PrepareWrite(unsafe.Pointer(&l.posted))
+		if width > 2 {
+			host.PrepareWrite(unsafe.Pointer(&l.posted))
+		}
 		t.helpers[t.size] = l
 		t.size++
 	}
 	if t.size == 0 {
 		t.stride = 1
 	}
-	t.width = min(t.width, int16((t.size+1)*t.stride))
-	return int(t.width)
+	t.width = int16(min(width, (t.size+1)*t.stride))
+	return int(t.width), t.stride
 }
 
 // Run runs the units from lo to hi, and returns when all have ended. The leader's own
@@ -77,7 +91,10 @@ func (t *Team) Run(work Work, lo, kept, hi int) {
 	t.work, t.lo, t.kept, t.hi = work, lo, kept, hi
 	for i, from := 0, kept; i < t.size; i++ {
 		l, to, first := t.helpers[i], t.end(i), int16((i+1)*t.stride)
-		l.order = order{work, from, to, t.id + first, min(int16(t.stride), t.width-first), t.search}
+		o := &l.order // Field by field, since a copy would wait for each store to the stack.
+		o.work, o.lo, o.hi = work, from, to
+		o.id, o.width = t.id+first, min(int16(t.stride), t.width-first)
+		o.reach, o.seat, o.wake = t.reach, t.seat, t.wake
 		t.Woke = l.fill(forTeam) || t.Woke
 		from = to
 	}
@@ -112,8 +129,8 @@ func (t *Team) end(helper int) int {
 // lead carries out an order, and returns the time of all its parts.
 func (p *Pool) lead(o *order) time.Duration {
 	if o.width > 1 {
-		t := Team{order: *o}
-		if hands := t.recruit(p); hands > 1 {
+		t := Team{pool: p, order: *o}
+		if hands, _ := t.Recruit(int(o.width), int(o.reach), o.wake); hands > 1 {
 			each := (o.hi - o.lo) / hands
 			t.Run(o.work, o.lo, cost.Round(o.lo+each*t.stride+min((o.hi-o.lo)%hands, t.stride), each), o.hi)
 			return t.Busy

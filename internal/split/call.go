@@ -50,20 +50,22 @@ func (c *Call) run() {
 		c.runAlone()
 		return
 	}
-	if !c.consultPool() {
+	var team sched.Team
+	if !c.consultPool(&team) {
 		c.runSerially()
 		return
 	}
 	if c.history.Plan(&c.Call, &c.plan); exposing() {
 		c.plan.Cut, c.plan.Width = true, max(c.plan.Width, exposedUnits)
 	}
-	c.runShared()
+	c.runShared(&team)
 }
 
 // consultPool completes the description of the call, and reports whether there can be any help.
-func (c *Call) consultPool() bool {
+func (c *Call) consultPool(team *sched.Team) bool {
 	p := c.Pool
-	if p.Cores() == 1 || p.Awake() == 0 { // Otherwise a recent call has done this.
+	team.Prepare(p)
+	if p.Cores() == 1 || !c.history.Brief(&c.Call) {
 		p.Refresh(host.Now())
 	}
 	c.Width, c.Cores, c.WakePrice = min(c.Width, p.Width()), p.Cores(), p.WakePrice()
@@ -87,36 +89,42 @@ func (c *Call) runAlone() (began, ended time.Duration) {
 		if done += n; pieces == 1 {
 			first = took
 		}
-		if took > limit && c.consultPool() {
-			c.done = cost.Tally{Busy: took, Shortest: first, Units: done, Pieces: pieces}
-			c.plan = cost.Replan(&c.Call, c.done)
-			c.runShared()
+		if took > limit && c.shareRest(cost.Tally{Busy: took, Shortest: first, Units: done, Pieces: pieces}) {
 			return began, host.Now()
 		}
 		pieces++
 	}
 	c.work.Run(0, done, c.Units)
 	ended = host.Now()
-	c.counts.Inline.Inc()
-	if took := host.Elapsed(began, ended); c.history.Wants(&c.Call, took, 1, ended) {
+	if took := host.Elapsed(began, ended); c.history.WantsAlone(&c.Call, took, c.counts.Inline.Inc(), ended) {
 		tally := cost.Tally{Busy: took, Shortest: min(max(first, 0), took), Units: c.Units, Pieces: pieces}
 		c.learn(&cost.Outcome{Tally: tally, Hands: 1, Wall: took}, ended)
 	}
 	return began, ended
 }
 
+// shareRest finishes a loop that has proved heavy, and reports false if there can be no help.
+func (c *Call) shareRest(done cost.Tally) bool {
+	var team sched.Team
+	if !c.consultPool(&team) {
+		return false
+	}
+	c.done, c.plan = done, cost.Replan(&c.Call, done)
+	c.runShared(&team)
+	return true
+}
+
 // runShared runs the loop with whatever help there is.
-func (c *Call) runShared() {
+func (c *Call) runShared(team *sched.Team) {
 	p := c.Pool
 	c.Demand = host.Peek(&c.counts.Demand).Saved
 	width, wake := c.plan.Recruits(&c.Call, p.Awake())
-	var team sched.Team
-	hands, own := team.Recruit(p, width, c.reach(), wake)
+	hands, own := team.Recruit(width, c.reach(), wake)
 	switch {
 	case c.plan.Cut && (hands > 1 || c.plan.Offer || c.done.Units > 0 || exposing()):
-		c.runCut(&team, hands, own)
+		c.runCut(team, hands, own)
 	case hands > 1:
-		c.runWhole(&team, hands, own)
+		c.runWhole(team, hands, own)
 	default:
 		team.Began, team.Ended = c.runAlone()
 	}
@@ -157,7 +165,8 @@ func (c *Call) runWhole(team *sched.Team, hands, own int) {
 
 func (c *Call) learn(o *cost.Outcome, now time.Duration) {
 	c.site.Store(c.history.After(&c.Call, o, now))
-	if c.Pool.Refresh(now); o.Hands > 1 {
+	if o.Hands > 1 {
+		c.Pool.Refresh(now)
 		c.Pool.Pace(c.counts, now)
 	}
 }

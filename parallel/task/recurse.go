@@ -27,8 +27,8 @@ func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Sett
 	}
 	r := &recursion[A, R]{fn: fn, pool: p.Local(), seats: make([]seat[A, R], width), began: began}
 	history := site.History()
-	if !host.Race {
-		r.shyFor = history.Delay(&call)
+	if history.Brief(&call) && !host.Race {
+		r.shyFor = cost.WakeTime
 	}
 	first := &theft[A, R]{arg: arg, thief: r.sit()}
 	r.begin()
