@@ -27,7 +27,9 @@ func cells(lengths ...int) int {
 // firstBox returns the corner and the shape of the largest rectangle that starts at
 // the cell lo and ends by hi, in rows of the given length.
 func firstBox(lo, hi, row int) (i, j, rows, cols int) {
-	i, j = lo/row, lo%row
+	if j = lo; lo >= row {
+		i, j = lo/row, lo%row
+	}
 	if j > 0 || hi-lo < row {
 		return i, j, 1, min(row-j, hi-lo)
 	}

@@ -33,18 +33,12 @@ func (r Range) All() iter.Seq[int] {
 // Slice returns the range of r's indices from the lo-th up to but excluding the
 // hi-th, counting from 0. It requires 0 ≤ lo < hi ≤ r.Len().
 func (r Range) Slice(lo, hi int) Range {
-	if r.Inc == 1 {
-		return Range{r.Start + lo, r.Start + hi, 1}
+	last := r.Start + (hi-1)*r.Inc
+	// The step past the last index stays within Stop, and so cannot overflow.
+	if left := uint(r.Stop - last); r.Inc > 0 && left > uint(r.Inc) || r.Inc < 0 && -left > uint(-r.Inc) {
+		r.Stop = last + r.Inc
 	}
-	return r.strided(lo, hi)
-}
-
-func (r Range) strided(lo, hi int) Range {
-	if uint(hi) < r.count() { // One step past the last index may overflow.
-		r.Stop = r.Start + hi*r.Inc
-	}
-	r.Start += lo * r.Inc
-	return r
+	return Range{r.Start + lo*r.Inc, r.Stop, r.Inc}
 }
 
 func (r Range) count() uint {

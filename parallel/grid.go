@@ -18,6 +18,9 @@ func cutAtLeast(length, size, align int) axis {
 	if size <= 1 && align == 1 {
 		return axis{length, 1, length}
 	}
+	if size >= length {
+		return axis{length, length, 1}
+	}
 	aligned := ceilDiv(max(size, 1), align)
 	if aligned > (length-1)/align {
 		return axis{length, length, 1}
@@ -32,7 +35,12 @@ func cutAtLeast(length, size, align int) axis {
 // cutExactly makes chunks of size iterations, of which the last may have fewer.
 func cutExactly(length, size int) axis { return axis{length, size, ceilDiv(length, size)} }
 
-func ceilDiv(a, b int) int { return (a-1)/b + 1 }
+func ceilDiv(a, b int) int {
+	if a <= b {
+		return 1
+	}
+	return (a-1)/b + 1
+}
 
 // start is the first iteration of a chunk, or the end of the last.
 func (a *axis) start(chunk int) int {
@@ -50,32 +58,56 @@ type grid struct {
 	x, y, z axis
 	tiled   bool
 	loop    runner
+	// The loop again if it is of one of these types, which tiles need.
+	plane *callable.Loop2D
+	space *callable.Loop3D
 }
 
 // runner is a callable.Loop whose length is known.
 type runner interface{ Run(worker, lo, hi int) }
 
-// newGrid lays out a non-empty loop of the given shape.
-func newGrid(loop runner, n [maxDims]int, s *settings) grid {
+// layOut makes g the grid of a non-empty loop of the given shape.
+func (g *grid) layOut(loop runner, nx, ny, nz int, s *settings) {
+	plane, _ := loop.(*callable.Loop2D)
+	space, _ := loop.(*callable.Loop3D)
+	if plane == nil && space == nil || g.plane != plane || g.space != space || g.tiled != s.tiled {
+		g.loop, g.plane, g.space, g.tiled = loop, plane, space, s.tiled
+	}
 	if s.tiled {
-		return grid{cutExactly(n[0], s.tile[0]), cutExactly(n[1], s.tile[1]), cutExactly(n[2], s.tile[2]), true, loop}
+		g.x.set(cutExactly(nx, s.tile[0]))
+		g.y.set(cutExactly(ny, s.tile[1]))
+		g.z.set(cutExactly(nz, s.tile[2]))
+		return
 	}
 	rows, planes, cells := 1, 1, s.grain
-	if s.grain > n[2] {
-		rows, planes = ceilDiv(s.grain, n[2]), ceilDiv(s.grain, n[1]*n[2])
+	if s.grain > nz {
+		rows, planes = ceilDiv(s.grain, nz), ceilDiv(s.grain, ny*nz)
 	}
-	z := axis{n[2], n[2], 1}
-	if n[0]*n[1] < rowsPerWorker*min(s.Pool.Width(), s.Width) {
-		z = cutAtLeast(n[2], cells, s.align)
+	if nx*ny >= rowsPerWorker*min(s.Pool.Width(), s.Width) {
+		cells = nz
 	}
-	return grid{cutAtLeast(n[0], planes, 1), cutAtLeast(n[1], rows, 1), z, false, loop}
+	g.x.set(cutAtLeast(nx, planes, 1))
+	g.y.set(cutAtLeast(ny, rows, 1))
+	g.z.set(cutAtLeast(nz, cells, s.align))
+}
+
+func (a *axis) set(to axis) {
+	if *a != to {
+		*a = to
+	}
 }
 
 func (g *grid) chunks() int { return g.x.count * g.y.count * g.z.count }
 
 func (g *grid) locate(chunk int) (i, j, k int) {
+	if chunk < g.z.count {
+		return 0, 0, chunk
+	}
 	row := chunk / g.z.count
-	return row / g.y.count, row % g.y.count, chunk % g.z.count
+	if k = chunk - row*g.z.count; row < g.y.count {
+		return 0, row, k
+	}
+	return row / g.y.count, row % g.y.count, k
 }
 
 // Run runs some chunks. Unless they are tiles, their cells are contiguous.
@@ -85,13 +117,12 @@ func (g *grid) Run(worker, lo, hi int) {
 		return
 	}
 	for i, j, k := g.locate(lo); lo < hi; lo++ {
-		switch c := g.loop.(type) {
-		case *callable.Loop2D:
-			c.Body(worker, g.y.slice(c.X, j), g.z.slice(c.Y, k))
-		case *callable.Loop3D:
+		if c := g.plane; c != nil {
+			c.Body(worker, c.X.Slice(g.y.start(j), g.y.start(j+1)), c.Y.Slice(g.z.start(k), g.z.start(k+1)))
+		} else if c := g.space; c != nil {
 			c.Body(worker, g.x.slice(c.X, i), g.y.slice(c.Y, j), g.z.slice(c.Z, k))
-		default:
-			c.Run(worker, g.z.start(k), g.z.start(k+1))
+		} else {
+			g.loop.Run(worker, g.z.start(k), g.z.start(k+1))
 		}
 		if k++; k == g.z.count {
 			if k, j = 0, j+1; j == g.y.count {

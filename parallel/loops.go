@@ -24,7 +24,7 @@ func For(n int, body func(lo, hi int), opts ...Option) {
 	mustHave(body != nil, "body")
 	var s settings
 	s.apply(opts, 1)
-	s.runLine(pieces(body), cost.Code(body), n)
+	s.runLine(nil, pieces(body), cost.Code(body), n)
 }
 
 // pieces needs no record, so a helper gets the body in the same cache line as its range.
@@ -37,7 +37,7 @@ func (body pieces) Run(_, lo, hi int) { body(lo, hi) }
 func For1D(x Range, body func(worker int, x Range), opts ...Option) {
 	r := records.Get().(*record)
 	r.line = callable.Loop1D{X: x, Body: body}
-	Run(&r.line, opts...)
+	r.run(&r.line, opts)
 	r.line.Body = nil
 	records.Put(r)
 }
@@ -48,7 +48,7 @@ func For1D(x Range, body func(worker int, x Range), opts ...Option) {
 func For2D(x, y Range, body func(worker int, x, y Range), opts ...Option) {
 	r := records.Get().(*record)
 	r.plane = callable.Loop2D{X: x, Y: y, Body: body}
-	Run(&r.plane, opts...)
+	r.run(&r.plane, opts)
 	r.plane.Body = nil
 	records.Put(r)
 }
@@ -58,7 +58,7 @@ func For2D(x, y Range, body func(worker int, x, y Range), opts ...Option) {
 func For3D(x, y, z Range, body func(worker int, x, y, z Range), opts ...Option) {
 	r := records.Get().(*record)
 	r.space = callable.Loop3D{X: x, Y: y, Z: z, Body: body}
-	Run(&r.space, opts...)
+	r.run(&r.space, opts)
 	r.space.Body = nil
 	records.Put(r)
 }
@@ -68,19 +68,19 @@ func For3D(x, y, z Range, body func(worker int, x, y, z Range), opts ...Option) 
 func Do(n int, body func(id, n int), opts ...Option) {
 	r := records.Get().(*record)
 	r.do = callable.Do{N: n, Body: body}
-	Run(&r.do, opts...)
+	r.run(&r.do, opts)
 	r.do.Body = nil
 	records.Put(r)
 }
 
-// record lends a call the memory for its callable.
+// record lends a call the memory for its callable and its grid.
 type record struct {
 	do    callable.Do
 	line  callable.Loop1D
 	plane callable.Loop2D
-	_     [8]byte
 	space callable.Loop3D
 	_     host.Pad
+	grid  grid // Written only if it changes, which leaves it in the helpers' caches.
 }
 
 var records = sync.Pool{New: func() any { return new(record) }}
@@ -91,7 +91,10 @@ var records = sync.Pool{New: func() any { return new(record) }}
 // A pointer to one of the ready forms of package callable is run exactly as by the
 // function for that form, so a reduction gets the same Result. For any other type,
 // costs are learnt by type; give values that differ widely in cost a [Name] each.
-func Run(c callable.Loop, opts ...Option) {
+func Run(c callable.Loop, opts ...Option) { (*record)(nil).run(c, opts) }
+
+// run runs c, which is in r unless r is nil.
+func (r *record) run(c callable.Loop, opts []Option) {
 	var s settings
 	switch c := c.(type) {
 	case nil:
@@ -99,55 +102,57 @@ func Run(c callable.Loop, opts ...Option) {
 	case *callable.Loop1D:
 		mustHave(c.Body != nil, "body")
 		s.apply(opts, 1)
-		s.runLine(c, cost.Code(c.Body), c.Len())
+		s.runLine(r, c, cost.Code(c.Body), c.Len())
 	case *callable.Do:
 		mustHave(c.Body != nil, "body")
 		s.apply(opts, 1)
 		s.Kind = cost.Items
-		s.runLine(c, cost.Code(c.Body), c.Len())
+		s.runLine(r, c, cost.Code(c.Body), c.Len())
 	case *callable.Loop2D:
 		mustHave(c.Body != nil, "body")
 		s.apply(opts, 2)
-		s.runGrid(c, cost.Code(c.Body), c.Len(), [maxDims]int{1, c.X.Len(), c.Y.Len()})
+		s.runGrid(r, c, cost.Code(c.Body), c.Len(), 1, c.X.Len(), c.Y.Len())
 	case *callable.Loop3D:
 		mustHave(c.Body != nil, "body")
 		s.apply(opts, 3)
-		s.runGrid(c, cost.Code(c.Body), c.Len(), [maxDims]int{c.X.Len(), c.Y.Len(), c.Z.Len()})
+		s.runGrid(r, c, cost.Code(c.Body), c.Len(), c.X.Len(), c.Y.Len(), c.Z.Len())
 	case *callable.ReduceInt64:
 		c.Result = ReduceInt64(c.X, c.Body, opts...)
 	case *callable.ReduceFloat64:
 		c.Result = ReduceFloat64(c.X, c.Body, opts...)
 	default:
 		s.apply(opts, 1)
-		s.runLine(c, typeCode(reflect.TypeOf(c)), c.Len())
+		s.runLine(r, c, typeCode(reflect.TypeOf(c)), c.Len())
 	}
 }
 
 // typeCode stands for the code of a type's methods.
 func typeCode(t reflect.Type) uintptr { return reflect.ValueOf(t).Pointer() }
 
-func (s *settings) runLine(loop runner, code uintptr, n int) {
+func (s *settings) runLine(r *record, loop runner, code uintptr, n int) {
 	if s.grain > 1 || s.align > 1 || s.tiled {
-		s.runGrid(loop, code, n, [maxDims]int{1, 1, n})
+		s.runGrid(r, loop, code, n, 1, 1, n)
 	} else if n > 0 {
 		s.run(loop, code, n, n)
 	}
 }
 
-var grids = sync.Pool{New: func() any { return new(grid) }}
-
-func (s *settings) runGrid(loop runner, code uintptr, cells int, shape [maxDims]int) {
+func (s *settings) runGrid(r *record, loop runner, code uintptr, cells, nx, ny, nz int) {
 	if cells <= 0 {
 		return
 	}
 	if s.tiled {
 		s.Kind = cost.Items
 	}
-	g := grids.Get().(*grid)
-	*g = newGrid(loop, shape, s)
-	s.run(g, code, g.chunks(), cells)
-	g.loop = nil
-	grids.Put(g)
+	if r == nil {
+		r = records.Get().(*record)
+		s.runGrid(r, loop, code, cells, nx, ny, nz)
+		r.grid.loop, r.grid.plane, r.grid.space = nil, nil, nil
+		records.Put(r)
+		return
+	}
+	r.grid.layOut(loop, nx, ny, nz, s)
+	s.run(&r.grid, code, r.grid.chunks(), cells)
 }
 
 func (s *settings) run(work runner, code uintptr, units, iterations int) {

@@ -65,7 +65,7 @@ const (
 	// on being ready for the next. A preemption looks the same, and so costs that much more.
 	premium = 4
 	// skewStep is how far the caller's part moves at a time, as a fraction of an even one.
-	skewStep = 1.0 / 128
+	skewStep = 1.0 / 192
 )
 
 // Waiting.

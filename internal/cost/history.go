@@ -11,6 +11,7 @@ type History struct {
 	unit float32 // Nanoseconds of work in an iteration, or 0 before the first call.
 	// skew is how much more than an even part the caller keeps, as a fraction of one.
 	skew  float32
+	step  float32       // The last change of skew.
 	setup time.Duration // Of each call of the body. An overestimate only makes pieces larger.
 	// first is how long a piece of one unit takes. 0 asks for a survey, which measures it.
 	first time.Duration
@@ -138,16 +139,20 @@ func setupOf(first, busy time.Duration, units, pieces int) time.Duration {
 }
 
 // learnSkew moves the split so that the caller ends just after its helpers. Ending
-// before them costs two more cache misses, so a wait moves it further.
+// before them costs two more cache misses, so a wait moves it further. A step may be
+// only twice the last, since one long wait is more often an interrupt than a trend.
 func (h *History) learnSkew(o *Outcome, unit time.Duration) {
-	others := (o.Busy - o.Own) / time.Duration(o.Hands-1)
-	even := float32(o.Busy) / float32(o.Hands)
-	if o.Waited > unit/2 {
-		h.skew += max(4*skewStep, min(float32(o.Waited)/even/4, 0.5))
-	} else if early := o.Own - others; o.Waited == 0 && early > unit/2 {
-		h.skew -= max(skewStep, min(float32(early-minTail)/even/4, 0.5))
+	early := o.Own - (o.Busy-o.Own)/time.Duration(o.Hands-1)
+	half := func(d time.Duration) float32 { return float32(d) * float32(o.Hands) / float32(o.Busy) / 2 }
+	switch {
+	case o.Waited > unit/2:
+		h.step = max(min(half(o.Waited-minTail/4), 2*h.step), 4*skewStep)
+	case o.Waited == 0 && early > unit/2:
+		h.step = min(max(-half(early-minTail), 2*h.step, -1), -skewStep)
+	default:
+		h.step = 0
 	}
-	h.skew = min(max(h.skew, -1), 1)
+	h.skew = min(max(h.skew+h.step, -1), 1)
 }
 
 // schedule decides whether the next call measures something that this one could not.
