@@ -5,25 +5,6 @@ import (
 	"time"
 )
 
-// Tally sums up pieces that have run.
-type Tally struct {
-	Busy, Shortest time.Duration
-	Units, Pieces  int
-}
-
-// Piece is the tally of one piece.
-func Piece(units int, took time.Duration) Tally { return Tally{took, took, units, 1} }
-
-// Add counts other pieces too.
-func (t *Tally) Add(other Tally) {
-	if t.Pieces == 0 || other.Pieces > 0 && other.Shortest < t.Shortest {
-		t.Shortest = other.Shortest
-	}
-	t.Busy += other.Busy
-	t.Units += other.Units
-	t.Pieces += other.Pieces
-}
-
 // Cutter sizes the pieces of one participant.
 type Cutter struct {
 	Tally
@@ -48,7 +29,7 @@ func (h *History) Cutter(c *Call, p *Plan, units, shares int) Cutter {
 
 // Observe notes a piece that has run.
 func (c *Cutter) Observe(units int, took time.Duration) {
-	c.Add(Piece(units, took))
+	c.Count(units, took)
 	c.last, c.took = units, took
 }
 
@@ -56,7 +37,7 @@ func (c *Cutter) Observe(units int, took time.Duration) {
 // latest unit cost, so that a heavy stretch is never one piece.
 func (c *Cutter) costs() (setup time.Duration, unit float32) {
 	if setup = min(c.setup, c.Shortest); c.kind == Ranges && c.Units > c.Pieces && c.Pieces > 1 {
-		setup = setupOf(c.Shortest, c.Busy, c.Units, c.Pieces)
+		setup = c.Tally.setup(c.Shortest, c.Units)
 	}
 	if recent := float32(c.took-setup) / float32(c.last); recent > c.forecast {
 		return setup, recent

@@ -9,9 +9,7 @@ import (
 // value knows nothing. Any mixture of two histories' fields is a usable one.
 type History struct {
 	unit float32 // Nanoseconds of work in an iteration, or 0 before the first call.
-	// skew is how much more than an even part the caller keeps, as a fraction of one.
-	skew  float32
-	step  float32       // The last change of skew.
+	balance
 	setup time.Duration // Of each call of the body. An overestimate only makes pieces larger.
 	// first is how long a piece of one unit takes. 0 asks for a survey, which measures it.
 	first time.Duration
@@ -69,7 +67,7 @@ func (h *History) WantsAlone(c *Call, took time.Duration, count int64, now time.
 
 // Brief reports whether the call is known to be too short to wake anybody.
 func (h *History) Brief(c *Call) bool {
-	return h.Known() && max(h.work(c), premium*h.insurance) < WakeTime
+	return h.Known() && max(h.work(c), premium*h.insurance) < 2*WakeTime
 }
 
 func differ(a, b time.Duration) bool { return a > change*b+minTail || b > change*a+minTail }
@@ -102,9 +100,9 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 		h.price = max(h.price, HandOff)
 	}
 	if !known || changed && !wasTrial && work < before/(2*change) {
-		h.skew = 0
+		h.balance = balance{}
 	} else if o.Own > 0 {
-		h.learnSkew(o, work/time.Duration(c.Units))
+		h.balance.learn(o, work/time.Duration(c.Units))
 	}
 	h.schedule(c, o, changed, surveyed, measured, spent)
 	return h
@@ -124,35 +122,8 @@ func (h *History) learnSetup(c *Call, o *Outcome, surveyed bool) bool {
 		h.setup = min(h.setup, o.Shortest)
 		return h.first == 0
 	}
-	h.setup = setupOf(h.first, o.Busy, c.Units, o.Pieces)
+	h.setup = o.setup(h.first, c.Units)
 	return true
-}
-
-// setupOf solves first = setup + unit and busy = pieces × setup + units × unit. If
-// the units are not all alike, the answer errs towards first, which bounds it.
-func setupOf(first, busy time.Duration, units, pieces int) time.Duration {
-	gap := float64(first)*float64(units) - float64(busy)
-	if setup := max(gap, -gap) / float64(units-pieces); setup < float64(first) {
-		return time.Duration(setup)
-	}
-	return first
-}
-
-// learnSkew moves the split so that the caller ends just after its helpers. Ending
-// before them costs two more cache misses, so a wait moves it further. A step may be
-// only twice the last, since one long wait is more often an interrupt than a trend.
-func (h *History) learnSkew(o *Outcome, unit time.Duration) {
-	early := o.Own - (o.Busy-o.Own)/time.Duration(o.Hands-1)
-	half := func(d time.Duration) float32 { return float32(d) * float32(o.Hands) / float32(o.Busy) / 2 }
-	switch {
-	case o.Waited > unit/2:
-		h.step = max(min(half(o.Waited-minTail/4), 2*h.step), 4*skewStep)
-	case o.Waited == 0 && early > unit/2:
-		h.step = min(max(-half(early-minTail), 2*h.step, -1), -skewStep)
-	default:
-		h.step = 0
-	}
-	h.skew = min(max(h.skew+h.step, -1), 1)
 }
 
 // schedule decides whether the next call measures something that this one could not.

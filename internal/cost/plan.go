@@ -35,6 +35,8 @@ type Plan struct {
 	Cut bool
 	// Offer says that workers who come free later are worth having.
 	Offer bool
+	// Doubted says that the history is missing, or has lately misled.
+	Doubted bool
 }
 
 // Alone reports whether a call should run on its caller, whatever help there is.
@@ -46,7 +48,7 @@ func (h *History) Alone(c *Call) bool {
 func (h *History) Plan(c *Call, p *Plan) {
 	most := min(c.Width, c.Units)
 	if !h.Known() {
-		*p = Plan{Width: most, Woken: most, Work: unknownWork, Cut: true, Offer: true}
+		*p = Plan{Width: most, Woken: most, Work: unknownWork, Cut: true, Offer: true, Doubted: true}
 		return
 	}
 	expected := h.work(c)
@@ -57,7 +59,7 @@ func (h *History) Plan(c *Call, p *Plan) {
 		width = max(width, woken)
 	}
 	long := work >= 2*max(minPiece, setupsPerPiece*h.setup)*time.Duration(width)
-	p.Width, p.Woken, p.Work = width, woken, work
+	p.Width, p.Woken, p.Work, p.Doubted = width, woken, work, work > change*expected
 	p.Cut = long || c.Units > width && (c.Kind == Items || c.Kind == Ranges && h.first == 0)
 	p.Offer = woken > 1 && expected >= 2*c.WakePrice
 }
@@ -96,15 +98,20 @@ func Reach(work time.Duration, cores, width int) int {
 }
 
 // Replan is for the rest of a call whose first pieces took far longer than forecast.
-// A short overrun may be only a cold cache, so it is no reason to wake anybody.
 func Replan(c *Call, done Tally) Plan {
 	left := c.Units - done.Units
-	p := Plan{Width: 1, Work: timeOf(left, float32(done.Busy)/float32(done.Units)) + 1, Cut: true}
-	if done.Busy >= minPiece {
-		p.Woken = min(Hands(p.Work, c), c.Width, left)
-		p.Width, p.Offer = max(p.Woken, 1), p.Woken > 1
+	work := timeOf(left, float32(done.Busy)/float32(done.Units)) + 1
+	woken := min(Hands(work, c), c.Width, left)
+	return Plan{Width: max(woken, 1), Woken: woken, Work: work, Cut: true, Offer: woken > 1, Doubted: true}
+}
+
+// Cuts reports whether to run in pieces, now that there are so many hands. Pieces of
+// one unit each cannot show a set-up, so a few units are cut only for want of a better plan.
+func (p *Plan) Cuts(c *Call, hands int) bool {
+	if hands < p.Width {
+		return p.Cut && (hands > 1 || p.Offer)
 	}
-	return p
+	return p.Cut && hands > 1 && (p.Doubted || c.Kind != Ranges || c.Units > 2*hands)
 }
 
 // Recruits returns the participants to ask for when so many workers are awake, and
@@ -117,35 +124,20 @@ func (p *Plan) Recruits(c *Call, awake int) (width int, wake bool) {
 	return min(p.Width, max(woken, awake+1)), woken > awake+1 || woken >= p.Width
 }
 
-// Kept is the units that the caller keeps for own of so many participants.
-func (h *History) Kept(units, own, hands int) int {
-	kept := float64(units) * float64(own) * float64(1+h.skew) / float64(hands)
-	most := units - hands + own
-	if kept >= float64(most) {
-		return most
-	}
-	return min(max(Round(int(kept+0.5), int(kept)), own), most)
-}
-
-// Round moves a cut to a round number, by a few percent of the span beside it at most.
-func Round(cut, span int) int {
-	step := min(1<<bits.Len(uint(span)/(2*cutAlign)), cutAlign)
-	return cut&^(step-1) + cut&(step>>1)<<1
-}
-
 // Watch says how a call that runs alone finds out that it has turned heavy. It looks at
 // the clock after the first so many units, and then after each next so many, unless
-// those are 0. The forecast is wrong if the call has then passed the limit.
+// those are 0. The forecast is wrong if the call has then passed the limit,
+// which leaves room for cold caches.
 func (h *History) Watch(c *Call) (first, next int, limit time.Duration) {
 	serial := h.Serial(c)
 	switch {
 	case c.Kind == Items:
-		return 1, (c.Units-1)/looks + 1, change*serial + minTail
+		return 1, (c.Units-1)/looks + 1, change*serial + minPiece
 	case c.Units <= 2: // No help could come for the one unit left.
 	case c.Kind == Ranges && h.first == 0:
 		first = 1
 	case h.setup <= max(serial/piecesPerShare, HandOff):
 		first = max(c.Units/piecesPerShare, 1)
 	}
-	return first, 0, serial + minTail
+	return first, 0, serial + minPiece
 }

@@ -8,10 +8,12 @@ import (
 // bitmap has a bit for each slot.
 type bitmap []atomic.Uint64
 
+func (b bitmap) has(i int) bool { return b[uint(i)/64].Load()>>(uint(i)%64)&1 != 0 }
+
 // add leaves the line shared if the bit is set already.
 func (b bitmap) add(i int) {
-	if word, bit := &b[uint(i)/64], uint64(1)<<(uint(i)%64); word.Load()&bit == 0 {
-		word.Or(bit)
+	if !b.has(i) {
+		b[uint(i)/64].Or(1 << (uint(i) % 64))
 	}
 }
 
@@ -38,11 +40,18 @@ func newIdleSet(size int) idleSet {
 }
 
 // Awake is the number of workers that are busy or spinning.
-func (p *Pool) Awake() (n int) {
-	for i := range p.idle.spinning {
-		n += bits.OnesCount64(p.idle.spinning[i].Load())
+func (p *Pool) Awake() int { return int(p.awake.Load()) }
+
+// setSpinning is called by a worker when it wakes, and before it sleeps.
+func (s *slot) setSpinning(on bool) {
+	switch p := s.pool; {
+	case on:
+		p.idle.spinning.add(s.index)
+		p.awake.Inc()
+	case p.idle.spinning.has(s.index):
+		p.idle.spinning.remove(s.index)
+		p.awake.Dec()
 	}
-	return n
 }
 
 // search says which slots will do.

@@ -20,9 +20,7 @@ func (w *Worker) rise(slept time.Duration) {
 	r := &w.rest
 	r.since, r.spin, r.slept, r.worked = host.Now(), cost.SpinTime, slept, 0
 	w.yields = w.yields.Restart(r.since)
-	if w.maySpin() {
-		w.pool.idle.spinning.add(w.slot.index)
-	}
+	w.slot.setSpinning(w.maySpin())
 }
 
 // maySpin is false for workers that would take a CPU from those with work.
@@ -69,7 +67,7 @@ func (w *Worker) park() bool {
 	now := host.Now()
 	s.spinning.Add(int64(host.Elapsed(r.since, now)))
 	host.Poke(&p.wakePrice, host.Peek(&p.wakePrice).After(r.worked, now))
-	p.idle.spinning.remove(s.index)
+	s.setSpinning(false)
 	p.Counts().parks.Inc()
 	process.awake.Dec()
 	defer process.awake.Inc()

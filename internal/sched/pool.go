@@ -25,13 +25,14 @@ type Pool struct {
 	slots     []*slot
 	idle      idleSet
 	placement *placement // nil unless pinned.
-	meter     *Meter
-	parent    *Pool // Set in a stand-in made by Local.
-	elastic   bool  // The width follows GOMAXPROCS.
-	closed    atomic.Bool
+	meter
+	parent  *Pool // Set in a stand-in made by Local.
+	elastic bool  // The width follows GOMAXPROCS.
+	closed  atomic.Bool
 	// wanted is set when a job or an offer found every slot held. The next release sees to it.
 	wanted    atomic.Bool
 	procs     atomic.Int32 // GOMAXPROCS, which takes a lock to read.
+	awake     atomic.Int32 // See Awake.
 	procsAt   time.Duration
 	wakePrice cost.Price
 
@@ -166,7 +167,7 @@ func (p *Pool) Local() *Pool {
 		return p
 	}
 	local := newPool(len(p.slots), p.elastic)
-	local.meter, local.parent = p.meter, p
+	local.stripes, local.parent = p.stripes, p
 	local.closed.Store(true)
 	return local
 }

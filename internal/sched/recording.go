@@ -19,7 +19,7 @@ type Recording struct {
 	start  time.Duration
 	limit  int
 	tracks []track
-	meter  *Meter
+	pool   *Pool
 }
 
 type track struct {
@@ -37,19 +37,19 @@ type entry struct {
 
 // Record starts to keep up to limit spans on each track. It returns nil if that is being done already.
 func (p *Pool) Record(limit int) *Recording {
-	r := &Recording{start: host.Now(), limit: limit, tracks: make([]track, p.Size()+1), meter: p.meter}
-	if !p.meter.recording.CompareAndSwap(nil, r) {
+	r := &Recording{start: host.Now(), limit: limit, tracks: make([]track, p.Size()+1), pool: p}
+	if !p.recording.CompareAndSwap(nil, r) {
 		return nil
 	}
 	return r
 }
 
 // Stop ends the recording.
-func (r *Recording) Stop() { r.meter.recording.CompareAndSwap(r, nil) }
+func (r *Recording) Stop() { r.pool.recording.CompareAndSwap(r, nil) }
 
 // Watching reports whether work of this name should be put in a Span.
 func (p *Pool) Watching(name string) bool {
-	return p.meter.recording.Load() != nil || name != "" && trace.IsEnabled()
+	return p.root().recording.Load() != nil || name != "" && trace.IsEnabled()
 }
 
 // Span is a stretch of work on one goroutine.
@@ -62,7 +62,7 @@ type Span struct {
 
 // Begin opens a span, which the same goroutine must end. The kind is loop, task or launch.
 func (p *Pool) Begin(kind, name string) Span {
-	s := Span{kind: kind, name: name, recording: p.meter.recording.Load()}
+	s := Span{kind: kind, name: name, recording: p.root().recording.Load()}
 	if name != "" {
 		s.region = trace.StartRegion(context.Background(), name)
 	}
@@ -82,7 +82,7 @@ func (s Span) End() {
 
 func (r *Recording) add(e entry) {
 	t := &r.tracks[len(r.tracks)-1]
-	if w := Current(); w != nil && w.pool.meter == r.meter {
+	if w := Current(); w != nil && w.pool.root() == r.pool {
 		t = &r.tracks[w.Index()]
 	}
 	t.mu.Lock()

@@ -11,8 +11,8 @@ import (
 	"github.com/spindle/spindle/internal/host"
 )
 
-// Meter counts and records what happens on one pool.
-type Meter struct {
+// meter counts and records what happens on one pool.
+type meter struct {
 	stripes   []stripe
 	shift     uint8
 	recording atomic.Pointer[Recording]
@@ -34,15 +34,14 @@ type stripe struct {
 	_ [host.LineSize - unsafe.Sizeof(Counts{})]byte
 }
 
-func newMeter(size int) *Meter {
+func newMeter(size int) meter {
 	log := min(bits.Len(uint(size))+3, 10)
-	return &Meter{stripes: make([]stripe, 1<<log), shift: uint8(64 - log)}
+	return meter{stripes: make([]stripe, 1<<log), shift: uint8(64 - log)}
 }
 
 // Counts returns the calling goroutine's stripe.
 func (p *Pool) Counts() *Counts {
-	m := p.meter
-	return &m.stripes[host.Locality()*0x9e3779b97f4a7c15>>(m.shift&63)].Counts
+	return &p.stripes[host.Locality()*0x9e3779b97f4a7c15>>(p.shift&63)].Counts
 }
 
 // Stats is the sum of a pool's counts. See pool.Stats.
@@ -53,8 +52,8 @@ type Stats struct {
 
 // Stats returns the pool's counts.
 func (p *Pool) Stats() (sum Stats) {
-	for i := range p.meter.stripes {
-		c := &p.meter.stripes[i]
+	for i := range p.stripes {
+		c := &p.stripes[i]
 		sum.Inline += c.Inline.Load()
 		sum.Shared += c.Shared.Load()
 		sum.Steals += c.Steals.Load()

@@ -87,6 +87,7 @@ func (w *Worker) live() {
 	defer func() {
 		if failure != nil { // Goexit is taking this goroutine.
 			w.conclude(l, why, 0, failure)
+			s.setSpinning(false)
 			s.spawn()
 		}
 	}()

@@ -50,6 +50,16 @@ func (c *Call) run() {
 		c.runAlone()
 		return
 	}
+	// This is what the plan would come to, and after a sleep each page that it touches costs 200 ns.
+	if c.Pool.Awake() == 0 && c.history.Brief(&c.Call) && c.demand().Saved <= cost.WakeTime && !exposing() {
+		began, ended := c.runAlone()
+		c.wantedMore(1, began, ended)
+		return
+	}
+	c.planAndRun()
+}
+
+func (c *Call) planAndRun() {
 	var team sched.Team
 	if !c.consultPool(&team) {
 		c.runSerially()
@@ -117,11 +127,11 @@ func (c *Call) shareRest(done cost.Tally) bool {
 // runShared runs the loop with whatever help there is.
 func (c *Call) runShared(team *sched.Team) {
 	p := c.Pool
-	c.Demand = host.Peek(&c.counts.Demand).Saved
+	c.Demand = c.demand().Saved
 	width, wake := c.plan.Recruits(&c.Call, p.Awake())
 	hands, own := team.Recruit(width, c.reach(), wake)
 	switch {
-	case c.plan.Cut && (hands > 1 || c.plan.Offer || c.done.Units > 0 || exposing()):
+	case c.plan.Cuts(&c.Call, hands) || c.done.Units > 0 || exposing():
 		c.runCut(team, hands, own)
 	case hands > 1:
 		c.runWhole(team, hands, own)
@@ -131,9 +141,15 @@ func (c *Call) runShared(team *sched.Team) {
 	if team.Woke {
 		host.Poke(&c.counts.Demand, cost.Demand{})
 	} else if hands < c.plan.Width && !wake {
-		demand := host.Peek(&c.counts.Demand).After(c.history.Gain(&c.Call, hands), team.Began, team.Ended)
-		host.Poke(&c.counts.Demand, demand)
+		c.wantedMore(hands, team.Began, team.Ended)
 	}
+}
+
+func (c *Call) demand() cost.Demand { return host.Peek(&c.counts.Demand) }
+
+// wantedMore notes a call that would have gained from more workers, had they been awake.
+func (c *Call) wantedMore(hands int, began, ended time.Duration) {
+	host.Poke(&c.counts.Demand, c.demand().After(c.history.Gain(&c.Call, hands), began, ended))
 }
 
 // reach is how many of the pool's workers may take part.

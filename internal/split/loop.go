@@ -65,7 +65,7 @@ func (c *Call) runCut(team *sched.Team, hands, own int) {
 	if c.history.Wants(&c.Call, max(team.Busy, wall), hands, team.Ended) {
 		o := cost.Outcome{Wall: wall, Cut: true, Late: team.Woke || team.TookBack}
 		o.Tally, o.Hands = l.tally()
-		o.Add(c.done)
+		o.Add(&c.done)
 		c.learn(&o, team.Ended)
 	}
 	loops.Put(l) // One that a panic has stopped is never used again.
@@ -128,7 +128,7 @@ func (l *loop) run(c *Call, team *sched.Team, own int) {
 func (l *loop) tally() (all cost.Tally, hands int) {
 	for i := range l.used.Load() {
 		if s := &l.shares[i]; s.ticket == l.ticket && s.cutter.Pieces > 0 {
-			all.Add(s.cutter.Tally)
+			all.Add(&s.cutter.Tally)
 			hands++
 		}
 	}

@@ -38,7 +38,7 @@ func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Sett
 	}()
 	now := host.Now()
 	if took := host.Elapsed(began, now); history.Wants(&call, took, 1, now) {
-		site.Store(history.After(&call, &cost.Outcome{Tally: cost.Piece(1, took), Hands: 1, Wall: took}, now))
+		site.Store(history.After(&call, &cost.Outcome{Tally: cost.Tally{Busy: took, Units: 1, Pieces: 1}, Hands: 1, Wall: took}, now))
 	}
 	sched.Raise(r.failure.Load())
 	return first.result
