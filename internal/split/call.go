@@ -181,7 +181,7 @@ func (c *Call) runWhole(team *sched.Team, hands, own int) {
 
 func (c *Call) learn(o *cost.Outcome, now time.Duration) {
 	c.site.Store(c.history.After(&c.Call, o, now))
-	if o.Hands > 1 {
+	if o.Hands > 1 && !o.Late {
 		c.Pool.Refresh(now)
 		c.Pool.Pace(c.counts, now)
 	}
