@@ -53,6 +53,10 @@ func Spin(slept, worked time.Duration) time.Duration {
 	return SpinTime
 }
 
+// JoinSpin is how long a participant that has worked for so long spins while others
+// finish the same loop. A sleep would put a wake between this loop and the next.
+func JoinSpin(worked time.Duration) time.Duration { return min(max(worked/2, SpinTime), YieldEvery) }
+
 // Yields says when a goroutine that never blocks should share its P. The zero value is ready.
 type Yields struct{ at, gap, usual time.Duration }
 

@@ -1,6 +1,9 @@
 package sched
 
-import "github.com/spindle/spindle/callable"
+import (
+	"github.com/spindle/spindle/callable"
+	"github.com/spindle/spindle/internal/cost"
+)
 
 // Hold is a user's hold on one worker. The zero value holds nothing.
 type Hold struct {
@@ -55,7 +58,7 @@ func (h *Hold) Wait() (failure *Panic) {
 		Catch(func() { c.Call(h.id) }, &failure)
 	} else if h.filled {
 		h.filled = false
-		failure = h.lease.join()
+		failure = h.lease.join(cost.SpinTime)
 	}
 	return failure
 }

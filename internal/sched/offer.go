@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"go.uber.org/atomic"
+
+	"github.com/spindle/spindle/internal/cost"
 )
 
 // Guest is the worker id with which an offer's work is run.
@@ -108,7 +110,7 @@ func (p *Pool) End(o *Offer) *Panic {
 		return nil
 	}
 	for o.made.Load() {
-		p.join(&o.left, func() bool { return o.guests.Load() == 0 })
+		p.join(&o.left, cost.SpinTime, func() bool { return o.guests.Load() == 0 })
 		p.offers.mu.Lock()
 		if o.guests.Load() == 0 {
 			p.offers.list = slices.DeleteFunc(p.offers.list, func(other *Offer) bool { return other == o })

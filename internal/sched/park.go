@@ -12,6 +12,7 @@ type rest struct {
 	since         time.Duration // The end of the last job or sleep.
 	spin          time.Duration // How long to spin for the next.
 	slept, worked time.Duration // In the last sleep, and since.
+	took          time.Duration // By the last job.
 	timer         *time.Timer
 }
 
@@ -34,22 +35,24 @@ func (w *Worker) hasFill() bool { return w.slot.posted.Load()>>purposeBits > w.s
 // awaitFill reports true once there is a new fill, or false if the worker has retired.
 func (w *Worker) awaitFill() bool {
 	var spin Spinner
-	for !w.hasFill() {
-		tired := !spin.Wait(w.rest.spin)
-		if !tired && !spin.looked() {
+	for r := &w.rest; !w.hasFill(); {
+		patient := spin.Wait(r.spin)
+		if !spin.looked() {
 			continue
 		}
-		tired = tired || !w.maySpin()
-		// The holder may be deep in its own part, while others could use this worker.
-		if w.loan != 0 && (tired || w.pool.wanted.Load()) {
-			lease{w.slot, w.loan}.release()
+		loan, may := lease{w.slot, w.loan}, w.maySpin()
+		switch {
+		case may && !patient && w.loan != 0 && loan.holds() && r.spin < cost.JoinSpin(r.took):
+			r.spin += cost.BriefSpin // The loop is still on.
+		case w.loan != 0 && (!may || !patient || w.pool.wanted.Load()):
+			loan.release() // The holder may be deep in its own part, while others could use this worker.
 			w.loan = 0
-		} else if !tired {
+		case may && patient:
 			w.pace(spin.now)
-		} else if !w.park() {
-			return false
-		} else {
+		case w.park():
 			spin = Spinner{}
+		default:
+			return false
 		}
 	}
 	return true

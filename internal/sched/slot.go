@@ -108,6 +108,8 @@ func (s *slot) acquire() (lease, bool) {
 	return lease{s, h + 1}, h&1 == 0 && s.hold.CompareAndSwap(h, h+1)
 }
 
+func (l lease) holds() bool { return l.hold.Load() == l.ticket }
+
 // release ends the hold, unless the other side has done so.
 func (l lease) release() {
 	if !l.hold.CompareAndSwap(l.ticket, l.ticket+1) {
@@ -158,9 +160,9 @@ func (l lease) finish(took time.Duration, failure *Panic) bool {
 func (l lease) finished() bool { return l.done.Load()>>1 >= l.ticket }
 
 // join waits for a fill that has started, and returns its panic, if any.
-func (l lease) join() (failure *Panic) {
+func (l lease) join(spin time.Duration) (failure *Panic) {
 	if !l.finished() {
-		l.pool.join(l.joined, l.finished)
+		l.pool.join(l.joined, spin, l.finished)
 	}
 	if l.done.Load() == l.ticket<<1|1 {
 		failure, l.failure = l.failure, nil

@@ -156,7 +156,7 @@ func (t *Team) join() {
 	for i := range t.size {
 		if l := t.helpers[i]; l.slot != nil {
 			t.helpers[i].slot = nil
-			failure := l.join()
+			failure := l.join(cost.JoinSpin(t.Ended - t.Began))
 			t.Busy += host.Peek(&l.took)
 			l.release()
 			Raise(failure)
@@ -180,7 +180,7 @@ func (t *Team) takeBack() {
 func (t *Team) dismiss() {
 	for _, l := range t.helpers[:t.size] {
 		if l.slot != nil && !l.takeBack() {
-			_ = l.join()
+			_ = l.join(0)
 			l.release()
 		}
 	}

@@ -53,9 +53,9 @@ func (p *Pool) Await(ctx context.Context, s *Signal, done func() bool) error {
 }
 
 // join is Await for work that is running on another P.
-func (p *Pool) join(s *Signal, done func() bool) {
+func (p *Pool) join(s *Signal, limit time.Duration, done func() bool) {
 	for spin := (Spinner{}); !done(); {
-		if p.procs.Load() == 1 || !spin.Wait(cost.SpinTime) {
+		if p.procs.Load() == 1 || !spin.Wait(limit) {
 			_ = p.sleep(context.Background(), s, done)
 			return
 		}

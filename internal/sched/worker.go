@@ -169,6 +169,6 @@ func (w *Worker) worked(took time.Duration) {
 		r.spin = cost.Spin(r.slept, took)
 	}
 	r.worked += max(took, 1)
-	r.since = now
+	r.since, r.took = now, took
 	w.pace(now)
 }
