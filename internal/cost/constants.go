@@ -81,8 +81,10 @@ const (
 	// YieldEvery is how long a participant keeps goroutines and timers off its P.
 	// Without yields, timers were 19 ms late.
 	YieldEvery = 200 * time.Microsecond
-	// RetireAfter is how long a worker sleeps before it exits. goleak waits 0.4 s.
-	RetireAfter = 100 * time.Millisecond
+	// RetireAfter is how long a worker sleeps before it exits. goleak waits 0.4 s. Each
+	// time the timer runs out the runtime shuffles its threads, which at 100 ms cost a
+	// program that kept both cores busy about 10%.
+	RetireAfter = 250 * time.Millisecond
 	// ProcsLifetime is how long a reading of GOMAXPROCS, which takes a lock, is believed.
 	ProcsLifetime = time.Millisecond
 )

@@ -114,6 +114,12 @@ func (p *Plan) Cuts(c *Call, hands int) bool {
 	return p.Cut && hands > 1 && (p.Doubted || c.Kind != Ranges || c.Units > 2*hands)
 }
 
+// InOrder reports whether a few long items should start in order, each on whoever is
+// free. The small ones, as at the far edges of a tiling, then come last and fill the gaps.
+func (p *Plan) InOrder(c *Call, hands int) bool {
+	return c.Kind == Items && p.Offer && hands <= Radix && c.Units > hands && c.Units <= Radix/2*hands
+}
+
 // Recruits returns the participants to ask for when so many workers are awake, and
 // whether to wake others. A dense run of short loops doubles those that are awake.
 func (p *Plan) Recruits(c *Call, awake int) (width int, wake bool) {

@@ -77,12 +77,12 @@ func (y Yields) Hurried() bool { return y.gap < YieldEvery }
 // After returns the state after a yield. Where they are slow, as on a locked thread,
 // they are rarer. After one that took as long as I/O does, an answer is about to
 // come, so the next is sooner.
-func (y Yields) After(took, now time.Duration) Yields {
+func (y Yields) After(took, now time.Duration) (next Yields, othersRan bool) {
 	extra := took - change*y.usual
 	y.usual += (min(took, change*y.usual+BriefSpin, WakeTime) - y.usual) / 8
 	y.at, y.gap = now, max(YieldEvery, piecesPerShare*y.usual)
 	if extra > BriefSpin/2 && extra < WakeTime {
 		y.gap /= growth
 	}
-	return y
+	return y, extra > BriefSpin/2
 }

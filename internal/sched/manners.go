@@ -14,7 +14,10 @@ import (
 var process struct {
 	_        host.Align64
 	polledAt atomic.Int64
-	awake    atomic.Int32 // Workers that are not parked.
+	// idledAt is when a P was last left with nothing to do, or 0 if other goroutines have run
+	// since. Its thread then waits for the network, and a poll would only dislodge it.
+	idledAt atomic.Int64
+	awake   atomic.Int32 // Workers that are not parked.
 }
 
 // fillsEveryP reports whether workers and one caller may leave the runtime no idle
@@ -24,31 +27,41 @@ func (p *Pool) fillsEveryP() bool { return process.awake.Load()+1 >= p.procs.Loa
 // Pace yields now and then. A caller that shares loops back to back needs it, since
 // nothing else runs the timers on its P.
 func (p *Pool) Pace(c *Counts, now time.Duration) {
-	y := host.Peek(&c.yields)
-	if !y.Due(now) {
+	if y := host.Peek(&c.yields); !y.Due(now) {
 		return
+	} else if p.fillsEveryP() && !y.Lapsed(now) {
+		host.Poke(&c.yields, yield(y, now))
+	} else {
+		host.Poke(&c.yields, y.Restart(now))
 	}
-	if p.fillsEveryP() && !y.Lapsed(now) {
-		runtime.Gosched()
-	}
-	host.Poke(&c.yields, y.Restart(host.Now()))
 }
 
-// pace is called between a worker's jobs and while it spins.
+// pace is called before a worker's jobs and while it spins. Just after one, the caller
+// may be yielding too, and the two would swap threads and so caches.
 func (w *Worker) pace(now time.Duration) {
 	if !w.yields.Due(now) {
 		return
 	}
+	now = host.Now()
 	// A pool that is serving at full width has no other occasion to notice more Ps.
 	if w.shift.on && w.pool.Refresh(now) {
 		w.pool.recheck()
 	}
 	last := process.polledAt.Load()
 	due := w.yields.Hurried() || host.Due(time.Duration(last), cost.YieldEvery/2, now)
+	due = due && host.Due(time.Duration(process.idledAt.Load()), cost.RetireAfter, now)
 	if due && w.pool.fillsEveryP() && w.pool.Lends() && process.polledAt.CompareAndSwap(last, int64(now)) {
 		host.PollNetwork()
 	}
+	w.yields = yield(w.yields, now)
+}
+
+func yield(y cost.Yields, began time.Duration) cost.Yields {
 	runtime.Gosched()
-	after := host.Now()
-	w.yields = w.yields.After(host.Elapsed(now, after), after)
+	now := host.Now()
+	y, othersRan := y.After(host.Elapsed(began, now), now)
+	if othersRan && process.idledAt.Load() != 0 {
+		process.idledAt.Store(0)
+	}
+	return y
 }

@@ -43,12 +43,14 @@ func (w *Worker) awaitFill() bool {
 		loan, may := lease{w.slot, w.loan}, w.maySpin()
 		switch {
 		case may && !patient && w.loan != 0 && loan.holds() && r.spin < cost.JoinSpin(r.took):
-			r.spin += cost.BriefSpin // The loop is still on.
+			r.spin += cost.SpinTime // The loop is still on.
 		case w.loan != 0 && (!may || !patient || w.pool.wanted.Load()):
 			loan.release() // The holder may be deep in its own part, while others could use this worker.
 			w.loan = 0
 		case may && patient:
-			w.pace(spin.now)
+			if spin.spent > cost.BriefSpin/2 {
+				w.pace(spin.now)
+			}
 		case w.park():
 			spin = Spinner{}
 		default:
@@ -72,6 +74,7 @@ func (w *Worker) park() bool {
 	host.Poke(&p.wakePrice, host.Peek(&p.wakePrice).After(r.worked, now))
 	s.setSpinning(false)
 	p.Counts().parks.Inc()
+	process.idledAt.Store(int64(now))
 	process.awake.Dec()
 	defer process.awake.Inc()
 

@@ -99,6 +99,7 @@ func (p *Pool) sleep(ctx context.Context, s *Signal, done func() bool) (err erro
 		s.sleepers.Inc()
 		defer s.sleepers.Dec()
 		for pending() {
+			process.idledAt.Store(int64(host.Now()))
 			s.cond.Wait()
 		}
 	})

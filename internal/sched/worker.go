@@ -104,6 +104,7 @@ func (w *Worker) live() {
 		}
 	}
 	for w.awaitFill() {
+		w.pace(w.rest.since)
 		posted := s.posted.Load()
 		l.ticket, why = posted>>purposeBits, purpose(posted&(1<<purposeBits-1))
 		if w.seen, w.loan = l.ticket, 0; !l.start() {
@@ -170,5 +171,4 @@ func (w *Worker) worked(took time.Duration) {
 	}
 	r.worked += max(took, 1)
 	r.since, r.took = now, took
-	w.pace(now)
 }

@@ -37,8 +37,9 @@ type layout struct {
 	cutter       cost.Cutter
 	base, steps  int // The first unit, and the steps from there to the last.
 	shift        int
-	homes        int // The shares that start with a range.
-	seat, extent int // For offers: the caller's slot, and the pool's width.
+	homes        int  // The shares that start with a range.
+	inOrder      bool // See cost.InOrder. All claim from the first share, which has the whole range.
+	seat, extent int  // For offers: the caller's slot, and the pool's width.
 }
 
 var loops = sync.Pool{New: func() any { return new(loop) }}
@@ -88,7 +89,7 @@ func (l *loop) begin(c *Call, seat, hands int) {
 	steps := (c.Units-base-1)>>shift + 1
 	update(&l.layout, layout{
 		pool: c.Pool, call: call, cutter: c.history.Cutter(&c.Call, &c.plan, max(steps, 1), hands),
-		base: base, steps: steps, shift: shift, homes: hands, seat: seat, extent: c.Pool.Width(),
+		base: base, steps: steps, shift: shift, homes: hands, inOrder: c.plan.InOrder(&c.Call, hands), seat: seat, extent: c.Pool.Width(),
 	})
 	if l.used.Load() != int32(used) {
 		l.used.Store(int32(used))

@@ -50,7 +50,7 @@ func (l *loop) unclaimed(id int) (word uint64, lo, hi int) {
 }
 
 func (l *loop) homeStart(id int) int {
-	if id >= l.homes {
+	if id >= l.homes || l.inOrder && id > 0 {
 		return l.steps
 	}
 	return cost.Round(int(int64(l.steps)*int64(id)/int64(l.homes)), l.steps/l.homes)
@@ -98,10 +98,14 @@ func (l *loop) participate(id int, exposed bool) {
 	if exposed {
 		began = l.runPiece(s, id, id, id+1, 1, began)
 	}
+	source := id
+	if l.inOrder {
+		source = 0
+	}
 	for !l.stopped.Load() {
-		word, lo, hi := l.unclaimed(id)
+		word, lo, hi := l.unclaimed(source)
 		if lo == hi {
-			if !l.findMore(id) {
+			if l.inOrder || !l.findMore(id) {
 				break
 			}
 			began = host.Now()
@@ -111,7 +115,7 @@ func (l *loop) participate(id int, exposed bool) {
 		if rounded := cost.Round(end, end-lo); rounded < hi && end < hi {
 			end = rounded
 		}
-		if !s.rest.CompareAndSwap(word, l.pack(end, hi)) {
+		if !l.shares[source].rest.CompareAndSwap(word, l.pack(end, hi)) {
 			continue
 		}
 		if end < hi && l.hungry.Load() && l.offerRest(s, hi-end) {
