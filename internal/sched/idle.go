@@ -8,12 +8,10 @@ import (
 // bitmap has a bit for each slot.
 type bitmap []atomic.Uint64
 
-func (b bitmap) has(i int) bool { return b[uint(i)/64].Load()>>(uint(i)%64)&1 != 0 }
-
 // add leaves the line shared if the bit is set already.
 func (b bitmap) add(i int) {
-	if !b.has(i) {
-		b[uint(i)/64].Or(1 << (uint(i) % 64))
+	if word, bit := &b[uint(i)/64], uint64(1)<<(uint(i)%64); word.Load()&bit == 0 {
+		word.Or(bit)
 	}
 }
 
@@ -42,14 +40,13 @@ func newIdleSet(size int) idleSet {
 // Awake is the number of workers that are busy or spinning.
 func (p *Pool) Awake() int { return int(p.awake.Load()) }
 
-// setSpinning is called by a worker when it wakes, and before it sleeps.
+// setSpinning is called by a worker when it wakes and before it sleeps, and by a holder
+// that it has left waiting.
 func (s *slot) setSpinning(on bool) {
-	switch p := s.pool; {
-	case on:
-		p.idle.spinning.add(s.index)
+	p, bit := s.pool, uint64(1)<<(s.index%64)
+	if word := &p.idle.spinning[s.index/64]; on && word.Load()&bit == 0 && word.Or(bit)&bit == 0 {
 		p.awake.Inc()
-	case p.idle.spinning.has(s.index):
-		p.idle.spinning.remove(s.index)
+	} else if !on && word.And(^bit)&bit != 0 {
 		p.awake.Dec()
 	}
 }

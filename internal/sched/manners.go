@@ -53,7 +53,10 @@ func (w *Worker) pace(now time.Duration) {
 	if due && w.pool.fillsEveryP() && w.pool.Lends() && process.polledAt.CompareAndSwap(last, int64(now)) {
 		host.PollNetwork()
 	}
-	w.yields = yield(w.yields, now)
+	// A helper is worth less than any other thread, and now it holds nobody up.
+	if w.yields = yield(w.yields, now); !w.shift.on {
+		host.YieldThread()
+	}
 }
 
 func yield(y cost.Yields, began time.Duration) cost.Yields {

@@ -48,7 +48,7 @@ func (w *Worker) awaitFill() bool {
 			loan.release() // The holder may be deep in its own part, while others could use this worker.
 			w.loan = 0
 		case may && patient:
-			if spin.spent > cost.BriefSpin/2 {
+			if w.slot.setSpinning(true); spin.spent > cost.BriefSpin/2 {
 				w.pace(spin.now)
 			}
 		case w.park():

@@ -171,6 +171,7 @@ func (t *Team) takeBack() {
 	for i, from := 0, t.kept; i < t.size; i, from = i+1, t.end(i) {
 		if l := t.helpers[i]; !l.finished() && l.takeBack() {
 			t.helpers[i].slot, t.TookBack = nil, true
+			l.setSpinning(false) // Until it is seen to spin again.
 			t.Busy += t.pool.lead(&order{work: t.work, lo: from, hi: t.end(i), id: t.id})
 		}
 	}
