@@ -92,12 +92,8 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 		h.price += max(before-work, 0) / 2
 	case changed || !known:
 		h.price = HandOff
-	case o.Hands == 1:
-		h.price = max(h.price-spent/MaxPieces, HandOff)
-	case !o.Late:
-		extra := (o.Wall - h.setup - work/time.Duration(o.Hands)) / time.Duration(depth(o.Hands))
-		h.price += (min(max(extra, 0)+HandOff/2, 3*h.price+work/16) - h.price) / 2
-		h.price = max(h.price, HandOff)
+	default:
+		h.learnPrice(o, work, spent)
 	}
 	if !known || changed && !wasTrial && work < before/(2*change) {
 		h.balance = balance{}
@@ -106,6 +102,19 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	}
 	h.schedule(c, o, changed, surveyed, measured, spent)
 	return h
+}
+
+// learnPrice follows what calls lose against a perfect split. A call that runs alone or
+// in pieces avoids that loss, so then only time lowers the price, until it is tried again.
+func (h *History) learnPrice(o *Outcome, work, spent time.Duration) {
+	lost := (o.Wall-h.setup-work/time.Duration(o.Hands))/time.Duration(depth(o.Hands)) + HandOff/2
+	switch {
+	case o.Hands == 1 || o.Cut && lost < h.price:
+		h.price -= spent / MaxPieces
+	case !o.Late: // One call cannot raise it far, since it may have met an interrupt.
+		h.price += (min(lost, 3*h.price+work/16) - h.price) / 2
+	}
+	h.price = max(h.price, HandOff)
 }
 
 // learnSetup reports false if the call could not tell set-up from work.
@@ -146,5 +155,5 @@ func (h *History) schedule(c *Call, o *Outcome, changed, surveyed, measured bool
 		h.credit = 0
 	}
 	blind := !measured && surveyed && o.Shortest == h.first && h.setup == 0 && serial < 2*blockingShare
-	h.trial = !h.trial && (blind || o.Hands > 1 && serial <= maxTrial && h.credit >= loss)
+	h.trial = !h.trial && h.insurance == 0 && (blind || o.Hands > 1 && serial <= maxTrial && h.credit >= loss)
 }

@@ -31,13 +31,21 @@ type Plan struct {
 	Width int           // The participants, if workers are awake. 1 is the caller alone.
 	Woken int           // The participants for which sleeping workers are worth waking.
 	Work  time.Duration // The divisible time to be ready for.
-	// Cut says to run shares in pieces that can be stolen, not as one each.
-	Cut bool
-	// Offer says that workers who come free later are worth having.
-	Offer bool
-	// Doubted says that the history is missing, or has lately misled.
-	Doubted bool
+	Cut   Cut
+	Offer bool // Workers who come free later are worth having.
 }
+
+// Cut says when to run shares in pieces that can be stolen, and not as one piece each.
+// That costs up to 2 µs between distant cores, and two set-ups or more.
+type Cut uint8
+
+// The occasions to cut. Each includes those above it.
+const (
+	Never   Cut = iota
+	IfShort     // Fewer hands than planned could be had.
+	IfLate      // Some must be woken first.
+	Always
+)
 
 // Alone reports whether a call should run on its caller, whatever help there is.
 func (h *History) Alone(c *Call) bool {
@@ -48,7 +56,7 @@ func (h *History) Alone(c *Call) bool {
 func (h *History) Plan(c *Call, p *Plan) {
 	most := min(c.Width, c.Units)
 	if !h.Known() {
-		*p = Plan{Width: most, Woken: most, Work: unknownWork, Cut: true, Offer: true, Doubted: true}
+		*p = Plan{Width: most, Woken: most, Work: unknownWork, Cut: Always, Offer: true}
 		return
 	}
 	expected := h.work(c)
@@ -58,14 +66,30 @@ func (h *History) Plan(c *Call, p *Plan) {
 		woken = min(Hands(work-h.price, c), most)
 		width = max(width, woken)
 	}
-	long := work >= 2*max(minPiece, setupsPerPiece*h.setup)*time.Duration(width)
-	p.Width, p.Woken, p.Work, p.Doubted = width, woken, work, work > change*expected
-	p.Cut = long || c.Units > width && (c.Kind == Items || c.Kind == Ranges && h.first == 0)
-	p.Offer = woken > 1 && expected >= 2*c.WakePrice
+	p.Width, p.Woken, p.Work = width, woken, work
+	p.Cut, p.Offer = h.cut(c, width, work, expected), woken > 1 && expected >= 2*c.WakePrice
 }
 
 // unknownWork is what a first call is taken for, until the clock shows more.
 const unknownWork = looks * minPiece
+
+func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
+	// Pieces of one unit each could not show a set-up.
+	few := c.Units <= width || c.Kind == Ranges && c.Units <= 2*width
+	switch {
+	case !few && (c.Kind == Items || c.Kind == Ranges && h.first == 0):
+		return Always
+	case work < 2*max(minPiece, setupsPerPiece*h.setup)*time.Duration(width):
+		return Never
+	case work > change*expected:
+		return Always
+	case few:
+		return IfShort
+	case work < looks*minPiece*time.Duration(width) && h.price < minPiece/2: // One piece each has been ending together.
+		return IfLate
+	}
+	return Always
+}
 
 // widthFor returns the k up to most that minimises work/k + price × Depth(k).
 func widthFor(work, price time.Duration, most int) int {
@@ -102,16 +126,18 @@ func Replan(c *Call, done Tally) Plan {
 	left := c.Units - done.Units
 	work := timeOf(left, float32(done.Busy)/float32(done.Units)) + 1
 	woken := min(Hands(work, c), c.Width, left)
-	return Plan{Width: max(woken, 1), Woken: woken, Work: work, Cut: true, Offer: woken > 1, Doubted: true}
+	return Plan{Width: max(woken, 1), Woken: woken, Work: work, Cut: Always, Offer: woken > 1}
 }
 
-// Cuts reports whether to run in pieces, now that there are so many hands. Pieces of
-// one unit each cannot show a set-up, so a few units are cut only for want of a better plan.
-func (p *Plan) Cuts(c *Call, hands int) bool {
+// Cuts reports whether to run in pieces, now that there are so many hands, of whom so many are awake.
+func (p *Plan) Cuts(hands, awake int) bool {
+	occasion := Always
 	if hands < p.Width {
-		return p.Cut && (hands > 1 || p.Offer)
+		occasion = IfShort
+	} else if awake < hands {
+		occasion = IfLate
 	}
-	return p.Cut && hands > 1 && (p.Doubted || c.Kind != Ranges || c.Units > 2*hands)
+	return p.Cut >= occasion && (hands > 1 || p.Offer)
 }
 
 // InOrder reports whether a few long items should start in order, each on whoever is

@@ -66,7 +66,7 @@ func (c *Call) planAndRun() {
 		return
 	}
 	if c.history.Plan(&c.Call, &c.plan); exposing() {
-		c.plan.Cut, c.plan.Width = true, max(c.plan.Width, exposedUnits)
+		c.plan.Width = max(c.plan.Width, exposedUnits)
 	}
 	c.runShared(&team)
 }
@@ -126,12 +126,12 @@ func (c *Call) shareRest(done cost.Tally) bool {
 
 // runShared runs the loop with whatever help there is.
 func (c *Call) runShared(team *sched.Team) {
-	p := c.Pool
 	c.Demand = c.demand().Saved
-	width, wake := c.plan.Recruits(&c.Call, p.Awake())
+	awake := c.Pool.Awake()
+	width, wake := c.plan.Recruits(&c.Call, awake)
 	hands, own := team.Recruit(width, c.reach(), wake)
 	switch {
-	case c.plan.Cuts(&c.Call, hands) || c.done.Units > 0 || exposing():
+	case c.plan.Cuts(hands, awake+1) || c.done.Units > 0 || exposing():
 		c.runCut(team, hands, own)
 	case hands > 1:
 		c.runWhole(team, hands, own)
