@@ -32,14 +32,17 @@ func Round(cut, span int) int {
 
 // learn moves the split so that the caller ends just after its helpers. Ending before
 // them costs two more cache misses, so a wait moves it further. A step may be only
-// twice the last, since one long wait is more often an interrupt than a trend.
+// twice the last, unless the gap is longer than an interrupt would make it.
 func (b *balance) learn(o *Outcome, unit time.Duration) {
 	gap := o.Waited
 	if gap == 0 {
 		gap = min((o.Busy-o.Own)/time.Duration(o.Hands-1)-o.Own, 0)
 	}
 	even := float32(o.Busy) / float32(o.Hands)
-	lag := float32(gap) / even
+	lag, bold := float32(gap)/even, float32(0)
+	if gap.Abs() > SpinTime {
+		bold = lag / 4
+	}
 	switch {
 	case b.hold > 0:
 		b.hold--
@@ -49,9 +52,9 @@ func (b *balance) learn(o *Outcome, unit time.Duration) {
 		*b = balance{skew: b.skew - b.step, hold: piecesPerShare}
 		return
 	case gap > unit/2:
-		b.step = max(min(float32(gap-minTail/4)/even/2, 2*b.step), 4*skewStep)
+		b.step = max(min(float32(gap-minTail/4)/even/2, 2*b.step), 4*skewStep, bold)
 	case gap < -unit/2:
-		b.step = min(max(float32(gap+minTail)/even/2, 2*b.step), -skewStep)
+		b.step = min(max(float32(gap+minTail)/even/2, 2*b.step), -skewStep, bold)
 	default:
 		b.step = 0
 	}

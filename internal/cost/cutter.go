@@ -60,30 +60,38 @@ func (c *Cutter) least(setup time.Duration, unit float32) int {
 	return unitsIn(max(setupsPerPiece*setup, minTail, c.share/piecesPerShare/growth), unit)
 }
 
-// Next sizes a piece when so many units are left. The first is one unit and the
-// second more, which together show the set-up.
+// Next sizes a piece when so many units are left.
 func (c *Cutter) Next(left int) int {
+	if c.Pieces >= MaxPieces-looks/2 { // The last few must get through the range.
+		return max(c.next(left), (left-1)/(MaxPieces-c.Pieces)+1)
+	}
+	return c.next(left)
+}
+
+// next starts with one unit and then takes more, which together show the set-up.
+func (c *Cutter) next(left int) int {
 	most := left
 	if c.kind == Items {
 		most = min(left, int(c.home)/(looks/2)+1)
 	}
-	switch {
-	case c.Pieces == 0 && (c.kind != Blocks || !c.known):
+	if c.Pieces == 0 && (c.kind != Blocks || !c.known) {
 		return 1
-	case c.Pieces >= MaxPieces-looks:
-		return (left-1)/(MaxPieces-c.Pieces) + 1
-	case c.Brief() && (c.kind != Ranges || c.Pieces > 1):
+	}
+	if c.Brief() && (c.kind != Ranges || c.Pieces > 1) {
 		return most
 	}
 	setup, unit := c.costs()
-	n := max(int(c.home)/piecesPerShare, unitsIn(minPiece, unit))
-	if !c.known {
+	slice, least := max(int(c.home)/piecesPerShare, unitsIn(minPiece, unit)), c.least(setup, unit)
+	n := min(slice, left/2)
+	switch {
+	case !c.known:
 		n = min(n, c.last*growth)
-	} else if c.Busy < change*c.share {
+	case c.Pieces > 0 && float32(c.took)*growth < c.forecast*float32(c.last):
+		n = change * slice // The cost lies elsewhere, and will need the pieces.
+	case c.Busy < change*c.share:
 		n = min(n, unitsIn(max(c.share/piecesPerShare, minPiece), unit))
 	}
-	least := c.least(setup, unit)
-	if n = max(min(n, left/2), least); left-n < least {
+	if n = max(n, least); left-n < least {
 		return most
 	}
 	if c.kind == Ranges && c.Pieces == 1 {

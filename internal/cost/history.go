@@ -95,7 +95,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	default:
 		h.learnPrice(o, work, spent)
 	}
-	if !known || changed && !wasTrial && work < before/(2*change) {
+	if changed && !wasTrial {
 		h.balance = balance{}
 	} else if o.Own > 0 {
 		h.balance.learn(o, work/time.Duration(c.Units))

@@ -44,10 +44,14 @@ func (d Demand) After(gain, began, ended time.Duration) Demand {
 	return Demand{0, ended}
 }
 
-// Spin is how long a worker spins after its first job since a sleep. If that came
-// alone and paid for the wake by itself, there is no reason to expect another.
-func Spin(slept, worked time.Duration) time.Duration {
-	if slept > YieldEvery && worked >= BriefSpin {
+// Spin is how long a worker spins after a job, given its last sleep and its work since.
+// After work that came alone and paid for its wake, there is no reason to expect more.
+// If work came just after it gave up last time, it tries for longer.
+func Spin(slept, worked time.Duration, jobs int) time.Duration {
+	switch {
+	case slept < SpinTime:
+		return change * SpinTime
+	case slept > YieldEvery && jobs == 1 && worked >= BriefSpin:
 		return BriefSpin
 	}
 	return SpinTime

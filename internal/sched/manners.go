@@ -24,16 +24,20 @@ var process struct {
 // P, which is what would run timers and poll the network.
 func (p *Pool) fillsEveryP() bool { return process.awake.Load()+1 >= p.procs.Load() }
 
-// Pace yields now and then. A caller that shares loops back to back needs it, since
-// nothing else runs the timers on its P.
-func (p *Pool) Pace(c *Counts, now time.Duration) {
-	if y := host.Peek(&c.yields); !y.Due(now) {
+// Pace yields now and then after a loop that had help, if no P may be idle. Nothing else
+// runs the timers on the P of a caller whose loops follow each other. And after a wake,
+// the goroutine that expose left would hold the worker's thread up for 50 µs when it parks.
+func (t *Team) Pace(c *Counts) {
+	y := host.Peek(&c.yields)
+	switch {
+	case t.TookBack || !t.Woke && !y.Due(t.Ended):
 		return
-	} else if p.fillsEveryP() && !y.Lapsed(now) {
-		host.Poke(&c.yields, yield(y, now))
-	} else {
-		host.Poke(&c.yields, y.Restart(now))
+	case t.pool.fillsEveryP() && (t.Woke || !y.Lapsed(t.Ended)):
+		host.Poke(&c.yields, yield(y, host.Now()))
+	default:
+		host.Poke(&c.yields, y.Restart(t.Ended))
 	}
+	t.pool.Refresh(t.Ended)
 }
 
 // pace is called before a worker's jobs and while it spins. Just after one, the caller

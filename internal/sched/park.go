@@ -13,13 +13,14 @@ type rest struct {
 	spin          time.Duration // How long to spin for the next.
 	slept, worked time.Duration // In the last sleep, and since.
 	took          time.Duration // By the last job.
+	jobs          int           // Since then: 0, 1, or 2 for more.
 	timer         *time.Timer
 }
 
 // rise starts a waking period.
 func (w *Worker) rise(slept time.Duration) {
 	r := &w.rest
-	r.since, r.spin, r.slept, r.worked = host.Now(), cost.SpinTime, slept, 0
+	r.since, r.spin, r.slept, r.worked, r.jobs = host.Now(), cost.SpinTime, slept, 0, 0
 	w.yields = w.yields.Restart(r.since)
 	w.slot.setSpinning(w.maySpin())
 }

@@ -166,9 +166,8 @@ func (w *Worker) worked(took time.Duration) {
 	took = min(took, idle) // A leader's time includes that of its helpers.
 	w.slot.busy.Add(int64(took))
 	w.slot.spinning.Add(int64(idle - took))
-	if r.spin = cost.SpinTime; r.worked == 0 {
-		r.spin = cost.Spin(r.slept, took)
-	}
-	r.worked += max(took, 1)
+	r.worked += took
+	r.jobs = min(r.jobs+1, 2)
+	r.spin = cost.Spin(r.slept, r.worked, r.jobs)
 	r.since, r.took = now, took
 }

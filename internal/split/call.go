@@ -138,6 +138,9 @@ func (c *Call) runShared(team *sched.Team) {
 	default:
 		team.Began, team.Ended = c.runAlone()
 	}
+	if hands > 1 {
+		team.Pace(c.counts)
+	}
 	if team.Woke {
 		host.Poke(&c.counts.Demand, cost.Demand{})
 	} else if hands < c.plan.Width && !wake {
@@ -181,10 +184,6 @@ func (c *Call) runWhole(team *sched.Team, hands, own int) {
 
 func (c *Call) learn(o *cost.Outcome, now time.Duration) {
 	c.site.Store(c.history.After(&c.Call, o, now))
-	if o.Hands > 1 && !o.Late {
-		c.Pool.Refresh(now)
-		c.Pool.Pace(c.counts, now)
-	}
 }
 
 func (c *Call) runInSpan() {
