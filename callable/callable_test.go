@@ -34,6 +34,11 @@ func TestRangeMatchesExactArithmetic(t *testing.T) {
 		if len(want) < most {
 			require.Len(t, want, r.Len())
 		}
+		if len(want) > 0 {
+			lo := rapid.IntRange(0, len(want)-1).Draw(t, "lo")
+			hi := rapid.IntRange(lo+1, len(want)).Draw(t, "hi")
+			require.Equal(t, want[lo:hi], slices.Collect(r.Slice(lo, hi).All()))
+		}
 	})
 }
 

@@ -215,9 +215,11 @@ func TestRaceInATinyLoopIsFound(t *testing.T) {
 		t.Skip("runs with -race, where the detector is known to work")
 	}
 	for _, kind := range []string{"total", "neighbour", "none"} {
-		out, err := exec.CommandContext(t.Context(), "go", "run", "-race", "./testdata/racy", kind).CombinedOutput()
-		assert.Equal(t, kind != "none", bytes.Contains(out, []byte("DATA RACE")), "%s: %s", kind, out)
-		assert.Equal(t, kind != "none", err != nil)
+		for _, worker := range []string{"free", "held"} {
+			out, err := exec.CommandContext(t.Context(), "go", "run", "-race", "./testdata/racy", kind, worker).CombinedOutput()
+			assert.Equal(t, kind != "none", bytes.Contains(out, []byte("DATA RACE")), "%s, %s: %s", kind, worker, out)
+			assert.Equal(t, kind != "none", err != nil)
+		}
 	}
 }
 
@@ -325,10 +327,31 @@ func TestHeavyItemsOverlapAfterATakeBack(t *testing.T) {
 	}
 }
 
-func TestABubbleWhoseClockReachesThePresent(t *testing.T) {
-	tomorrow := time.Now().Add(24 * time.Hour).Round(0)
-	synctest.Test(t, func(*testing.T) {
-		time.Sleep(time.Until(tomorrow))
-		parallel.For1D(parallel.N(99), func(worker int, _ R) { assert.Zero(t, worker); time.Sleep(time.Second) }, fresh())
-	})
+func TestABubbleWhoseClockIsSetToThePresent(t *testing.T) {
+	for range 50 {
+		on := parallel.On(testkit.Pool(t, 2))
+		parallel.For(2, func(int, int) {}, on, fresh())
+		present := time.Now().Round(0)
+		synctest.Test(t, func(*testing.T) {
+			time.Sleep(time.Until(present))
+			parallel.For1D(parallel.N(99), func(worker int, _ R) { assert.Zero(t, worker); time.Sleep(time.Second) }, on, fresh())
+		})
+	}
+}
+
+func TestANilPanicIsNotGoexit(t *testing.T) {
+	t.Setenv("GODEBUG", "panicnil=1")
+	for _, culprit := range []int{0, 1} {
+		var got any
+		require.False(t, testkit.Exits(func() {
+			got = testkit.Recovered(func() {
+				fullWidth(testkit.Pool(t, 2), func(worker int) {
+					if worker == culprit {
+						panic(nil) //nolint:govet // The case under test.
+					}
+				})
+			})
+		}))
+		assert.Nil(t, got.(*pool.Panic).Value)
+	}
 }

@@ -63,7 +63,7 @@ const (
 	maxTrial = time.Millisecond
 	// premium is the part of a surprise, one in this many, that later calls may spend
 	// on being ready for the next. A preemption looks the same, and so costs that much more.
-	premium = 4
+	premium = 8
 	// skewStep is how far the caller's part moves at a time, as a fraction of an even one.
 	skewStep = 1.0 / 192
 )

@@ -20,7 +20,8 @@ type History struct {
 	learntAt  time.Duration
 	age       int32 // Updates since the last survey.
 	doubt     bool  // The cost has changed since then.
-	trial     bool  // The next call runs alone, in case sharing slows the bodies themselves.
+	slowed    bool  // The last trial showed that sharing slows the bodies themselves.
+	trial     bool  // The next call runs alone, to find that out.
 }
 
 // Outcome is what one call measured.
@@ -74,7 +75,7 @@ func differ(a, b time.Duration) bool { return a > change*b+minTail || b > change
 
 // After returns the history once a call has ended.
 func (h History) After(c *Call, o *Outcome, now time.Duration) History {
-	before, known, wasTrial := h.work(c), h.Known(), h.trial
+	before, setupBefore, known, wasTrial := h.work(c), h.setup, h.Known(), h.trial
 	changed := differ(o.Busy, before+time.Duration(o.Pieces)*h.setup)
 	surveyed := o.Cut || h.first == 0 && o.Pieces > o.Hands // Some piece was of one unit.
 	measured := h.learnSetup(c, o, surveyed)
@@ -83,15 +84,17 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 
 	spent := max(o.Wall, learnEvery) // A short call stands for those that were not learnt from.
 	h.insurance -= min(spent, h.insurance-h.insurance/2)
-	if surprise := work - before; known && changed && surprise > change*WakeTime {
+	if surprise := work - before; known && changed && (!h.slowed || work > maxTrial) && surprise > change*WakeTime {
 		h.insurance = max(h.insurance, surprise/premium)
 	}
 
 	switch {
-	case wasTrial: // What sharing added to the bodies' time is part of its price.
+	case wasTrial && h.setup-setupBefore <= o.Busy/piecesPerShare:
+		// Unless a set-up explains it, what sharing added to the bodies' time is part of its price.
 		h.price += max(before-work, 0) / 2
+		h.slowed = work <= 2*h.price
 	case changed || !known:
-		h.price = HandOff
+		h.price, h.slowed = HandOff, h.slowed && o.Hands > 1 && work <= maxTrial
 	default:
 		h.learnPrice(o, work, spent)
 	}
@@ -155,5 +158,5 @@ func (h *History) schedule(c *Call, o *Outcome, changed, surveyed, measured bool
 		h.credit = 0
 	}
 	blind := !measured && surveyed && o.Shortest == h.first && h.setup == 0 && serial < 2*blockingShare
-	h.trial = !h.trial && h.insurance == 0 && (blind || o.Hands > 1 && serial <= maxTrial && h.credit >= loss)
+	h.trial = !h.trial && h.insurance == 0 && (blind || o.Hands > 1 && serial <= maxTrial && (h.slowed || h.credit >= loss))
 }

@@ -67,7 +67,7 @@ func (h *History) Plan(c *Call, p *Plan) {
 		width = max(width, woken)
 	}
 	p.Width, p.Woken, p.Work = width, woken, work
-	p.Cut, p.Offer = h.cut(c, width, work, expected), woken > 1 && expected >= 2*c.WakePrice
+	p.Cut, p.Offer = h.cut(c, width, work, expected), woken > 1
 }
 
 // unknownWork is what a first call is taken for, until the clock shows more.

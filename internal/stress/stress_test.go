@@ -18,6 +18,9 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/split"
 	"github.com/spindle/spindle/internal/testkit"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/parallel/stream"
@@ -277,6 +280,7 @@ func round(t *testing.T, seed uint64) {
 	})
 	defer watchdog.Stop()
 
+	split.Expose = host.Race && rng.IntN(2) == 0
 	var wg sync.WaitGroup
 	for id := range uint64(1 + rng.IntN(4)) {
 		wg.Go(func() {
@@ -299,7 +303,7 @@ func round(t *testing.T, seed uint64) {
 	}
 	wg.Wait()
 	if rng.IntN(200) == 0 {
-		time.Sleep(time.Duration(95+rng.IntN(10)) * time.Millisecond) // About when workers retire.
+		time.Sleep(cost.RetireAfter + time.Duration(rng.IntN(10)-5)*time.Millisecond) // About when workers retire.
 	}
 }
 

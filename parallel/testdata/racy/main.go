@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
@@ -26,6 +27,10 @@ func main() {
 	for range 1000 {
 		parallel.For(4, body, parallel.On(p))
 	}
-	kind = os.Args[1]
+	if kind = os.Args[1]; os.Args[2] == "held" {
+		for p.TryAcquire(make([]pool.Slot, 1)) == 0 {
+			runtime.Gosched()
+		}
+	}
 	parallel.For(4, body, parallel.On(p))
 }

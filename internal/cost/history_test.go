@@ -1,0 +1,134 @@
+package cost
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+// model runs a loop on two cores on paper: no steals, and a fixed hand-off.
+type model struct {
+	call    *Call
+	history History
+	now     time.Duration
+	cost    func(lo, hi int, shared bool) time.Duration
+}
+
+func (m *model) run() (wall time.Duration) {
+	c, h := m.call, &m.history
+	o := Outcome{Hands: 1}
+	var p Plan
+	if !h.Alone(c) {
+		h.Plan(c, &p)
+	}
+	piece := func(lo, hi int) time.Duration {
+		took := m.cost(lo, hi, p.Width > 1)
+		o.Count(hi-lo, took)
+		return took
+	}
+	switch {
+	case p.Width <= 1:
+		if first, _, _ := h.Watch(c); first > 0 {
+			o.Wall = piece(0, first) + piece(first, c.Units)
+		} else {
+			o.Wall = piece(0, c.Units)
+		}
+	case p.Cuts(2, 2):
+		o.Hands, o.Cut = 2, true
+		for _, share := range [][2]int{{0, c.Units / 2}, {c.Units / 2, c.Units}} {
+			cutter := h.Cutter(c, &p, c.Units, 2)
+			for lo := share[0]; lo < share[1]; lo += cutter.last {
+				n := cutter.Next(share[1] - lo)
+				cutter.Observe(n, piece(lo, lo+n))
+			}
+			o.Wall = max(o.Wall, cutter.Busy+HandOff)
+		}
+	default:
+		kept := h.Kept(c.Units, 1, 2)
+		o.Hands, o.Own = 2, piece(0, kept)
+		o.Waited = max(piece(kept, c.Units)-o.Own, 0)
+		o.Wall = o.Own + o.Waited + HandOff
+	}
+	m.now += o.Wall + learnEvery
+	m.history = h.After(c, &o, m.now)
+	return o.Wall
+}
+
+// mean is the time of so many calls after the first three.
+func (m *model) mean(calls int) (sum time.Duration) {
+	for range 3 {
+		m.run()
+	}
+	for range calls {
+		sum += m.run()
+	}
+	return sum / time.Duration(calls)
+}
+
+func TestNoRegretOnPaper(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := int(math.Exp2(rapid.Float64Range(1, 20).Draw(t, "units")))
+		serial := time.Duration(2e3 * math.Pow(10, rapid.Float64Range(0, 4).Draw(t, "time")))
+		setup := serial * time.Duration(rapid.IntRange(0, 80).Draw(t, "set-up")) / 100
+		power := rapid.SampledFrom([]float64{1, 2, 0.5}).Draw(t, "slope")
+		before := func(i int) time.Duration {
+			return time.Duration(float64(serial-setup) * math.Pow(float64(i)/float64(n), power))
+		}
+		m := model{call: callOf(Ranges, n, 2), cost: func(lo, hi int, _ bool) time.Duration { return setup + before(hi) - before(lo) }}
+		best := min(serial, max(m.cost(0, n/2, true), m.cost(n/2, n, true)))
+		require.LessOrEqual(t, m.mean(100), best*115/100+500)
+	})
+}
+
+func TestABodyThatSharingSlowsRunsAlone(t *testing.T) {
+	m := model{call: callOf(Ranges, 1000, 2), cost: func(lo, hi int, shared bool) time.Duration {
+		if shared {
+			return time.Duration(hi-lo) * 250
+		}
+		return time.Duration(hi-lo) * 50
+	}}
+	assert.Less(t, m.mean(20_000), 50*us*115/100)
+}
+
+func TestASurpriseBuysInsuranceThatRunsOut(t *testing.T) {
+	each := ns
+	m := model{call: callOf(Ranges, 64, 2), cost: func(lo, hi int, _ bool) time.Duration { return time.Duration(hi-lo) * each }}
+	m.mean(10)
+	require.True(t, m.history.Alone(m.call))
+	each = ms
+	m.run()
+	each = ns
+	m.mean(200)
+	assert.False(t, m.history.Alone(m.call))
+	m.mean(2000)
+	assert.True(t, m.history.Alone(m.call))
+}
+
+func TestTheSplitFindsTheBestCutOfAFewUnits(t *testing.T) {
+	before := []time.Duration{0, 200 * us, 450 * us, 1100 * us, 1350 * us}
+	m := model{call: callOf(Ranges, 4, 2), cost: func(lo, hi int, _ bool) time.Duration { return before[hi] - before[lo] }}
+	assert.Less(t, m.mean(100), 920*us)
+}
+
+func TestPiecesAreBoundedWhateverTheClockSays(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		times := rapid.SampledFrom([]time.Duration{0, 1, us, ms, time.Hour})
+		c := callOf(Kind(rapid.IntRange(0, 2).Draw(t, "kind")), rapid.IntRange(2, 1<<23).Draw(t, "units"), 2)
+		h := settledAt(c, times.Draw(t, "work"), times.Draw(t, "set-up"))
+		var p Plan
+		h.Plan(c, &p)
+		cutter := h.Cutter(c, &p, c.Units, 2)
+		for left := c.Units / 2; !cutter.Spent(); left = cutter.Steal(rapid.IntRange(1, c.Units).Draw(t, "stolen")) {
+			for ; left > 0; left -= cutter.last {
+				n := cutter.Next(left)
+				require.True(t, n >= 1 && n <= left)
+				cutter.Observe(n, times.Draw(t, "took"))
+			}
+		}
+		require.LessOrEqual(t, cutter.Pieces, MaxPieces)
+	})
+}

@@ -1,0 +1,122 @@
+package cost
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+const (
+	ns = time.Nanosecond
+	us = time.Microsecond
+	ms = time.Millisecond
+)
+
+func callOf(kind Kind, units, cores int) *Call {
+	return &Call{Kind: kind, Units: units, Iterations: units, Width: cores, Cores: cores, WakePrice: WakeTime}
+}
+
+// settledAt is the history of a loop whose calls have all been alike.
+func settledAt(c *Call, work, setup time.Duration) History {
+	return History{unit: float32(work) / float32(c.Iterations), setup: setup, first: setup + 1, price: HandOff}
+}
+
+func TestPlan(t *testing.T) {
+	type want struct {
+		alone        bool
+		width, woken int
+		cut          Cut
+		offer        bool
+	}
+	for _, c := range []struct {
+		name         string
+		kind         Kind
+		units, cores int
+		work, setup  time.Duration
+		adjust       func(*History, *Call)
+		want         want
+	}{
+		{"tiny", Ranges, 1024, 8, 200 * ns, 0, nil, want{alone: true}},
+		{"brief", Ranges, 1024, 8, us, 0, nil, want{width: 6}},
+		{"brief, between distant cores", Ranges, 1024, 8, us, 0, func(h *History, _ *Call) { h.price = 600 * ns }, want{alone: true}},
+		{"brief items", Items, 64, 2, 2 * us, 0, nil, want{width: 2, cut: Always}},
+		{"middling", Ranges, 1024, 2, 64 * us, 0, nil, want{width: 2, woken: 2, cut: IfLate, offer: true}},
+		{"middling and uneven", Ranges, 1024, 2, 64 * us, 0, func(h *History, _ *Call) { h.price = 5 * us }, want{width: 2, woken: 2, cut: Always, offer: true}},
+		{"long", Ranges, 1024, 8, 8 * ms, 0, nil, want{width: 8, woken: 8, cut: Always, offer: true}},
+		{"long, with a set-up", Ranges, 1024, 8, 8 * ms, ms, nil, want{width: 8, woken: 8, offer: true}},
+		{"long, of few units", Ranges, 4, 2, 8 * ms, 0, nil, want{width: 2, woken: 2, cut: IfShort, offer: true}},
+		{"all set-up", Ranges, 1024, 8, 100 * ns, ms, nil, want{alone: true}},
+		{"wide, and worth a few wakes", Ranges, 1 << 16, 256, 100 * us, 0, nil, want{width: 256, woken: 5, offer: true}},
+		{"wide, and not worth a third level", Ranges, 1 << 16, 256, 16 * us, 0, nil, want{width: 64}},
+		{"wakes have been useless", Ranges, 1024, 2, 64 * us, 0, func(_ *History, c *Call) { c.WakePrice = ms }, want{width: 2, cut: IfLate}},
+		{"more workers than cores", Ranges, 1024, 2, ms, 0, func(_ *History, c *Call) { c.Width = 16 }, want{width: 4, woken: 4, cut: Always, offer: true}},
+		{"tiny, but insured", Ranges, 64, 8, 100 * ns, 0, func(h *History, _ *Call) { h.insurance = 5 * ms }, want{width: 8, woken: 8, cut: Always, offer: true}},
+		{"due for a survey", Ranges, 1024, 2, us, 0, func(h *History, _ *Call) { h.first = 0 }, want{width: 2, cut: Always}},
+		{"due for a trial", Ranges, 1024, 2, 64 * us, 0, func(h *History, _ *Call) { h.trial = true }, want{alone: true}},
+		{"first call", Ranges, 5, 8, 0, 0, nil, want{width: 5, woken: 5, cut: Always, offer: true}},
+	} {
+		call := callOf(c.kind, c.units, c.cores)
+		h := settledAt(call, c.work, c.setup)
+		if c.adjust != nil {
+			c.adjust(&h, call)
+		}
+		var p Plan
+		alone := h.Alone(call)
+		if !alone {
+			h.Plan(call, &p)
+		}
+		assert.Equal(t, c.want, want{alone, p.Width, p.Woken, p.Cut, p.Offer}, c.name)
+	}
+}
+
+func TestRecruits(t *testing.T) {
+	for _, c := range []struct {
+		plan   Plan
+		demand time.Duration
+		awake  int
+		width  int
+		wake   bool
+	}{
+		{Plan{Width: 8}, 0, 7, 8, false},
+		{Plan{Width: 8}, 0, 2, 3, false},
+		{Plan{Width: 8}, 0, 0, 1, false},
+		{Plan{Width: 256, Woken: 5}, 0, 0, 5, true},
+		{Plan{Width: 256, Woken: 5}, 0, 100, 101, false},
+		{Plan{Width: 256}, 2 * WakeTime, 3, 8, true},
+	} {
+		width, wake := c.plan.Recruits(&Call{WakePrice: WakeTime, Demand: c.demand}, c.awake)
+		assert.Equal(t, []any{c.width, c.wake}, []any{width, wake}, "%+v", c)
+	}
+}
+
+func TestTheTreeIsShallow(t *testing.T) {
+	for width, want := range map[int][2]int{2: {1, 1}, 8: {1, 1}, 9: {2, 8}, 64: {2, 8}, 65: {3, 64}, 256: {3, 64}, 4096: {4, 512}} {
+		assert.Equal(t, want, [2]int{depth(width), Stride(width)}, width)
+	}
+}
+
+// wakes counts the wakes that a second of loops would ask for, if each were useless or not.
+func wakes(gain, gap, worked time.Duration) (n int) {
+	var demand Demand
+	var price Price
+	for now := time.Hour; now < time.Hour+time.Second; now += gap + 2*gain {
+		if demand = demand.After(gain, now, now+2*gain); demand.Saved > price.At(now) {
+			demand, price = Demand{}, price.After(worked, now)
+			n++
+		}
+	}
+	return n
+}
+
+func TestOnlyDenseLoopsWakeAndUselessWakesGrowRare(t *testing.T) {
+	assert.Zero(t, wakes(15*us, 2*ms, ms))
+	assert.Zero(t, wakes(500*ns, 10*us, ms))
+	assert.Greater(t, wakes(500*ns, 0, ms), 10_000)
+	assert.Less(t, wakes(500*ns, 0, 0), 200)
+
+	high := Price{}.After(0, time.Hour).After(0, time.Hour)
+	assert.Greater(t, high.At(time.Hour), WakeTime)
+	assert.Equal(t, WakeTime, high.At(time.Hour+time.Second))
+	assert.Equal(t, WakeTime, high.At(time.Minute), "the clock has jumped back")
+}
