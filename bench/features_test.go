@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"context"
 	"math/rand/v2"
 	"testing"
 
@@ -123,10 +122,6 @@ func BenchmarkForms(b *testing.B) {
 	name := size(5 * us)
 	repeat(b, name, spindle, func() { parallel.For(n, body) })
 
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	fallible := func(_ int, x parallel.Range) error { body(x.Start, x.Stop); return nil }
-	repeat(b, name, spindle.as("try"), func() { _ = parallel.Try(ctx, parallel.N(n), fallible) })
 	repeat(b, name, spindle.as("align"), func() { parallel.For(n, body, parallel.Align(8)) })
 	repeat(b, name, spindle.as("named"), func() { parallel.For(n, body, parallel.Name("mix")) })
 

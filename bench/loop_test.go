@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 	"github.com/spindle/spindle/bench/internal/sample"
 	"github.com/spindle/spindle/bench/internal/work"
 	"github.com/spindle/spindle/bench/native"
+	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/parallel"
 )
 
@@ -64,6 +66,44 @@ func BenchmarkLoop(b *testing.B) {
 	}
 }
 
+// BenchmarkEntry times the same loop through each entry point.
+func BenchmarkEntry(b *testing.B) {
+	const parts = 16
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	for _, d := range []time.Duration{40 * ns, us, 5 * us} {
+		row := max(work.Elements(d)/parts, 1)
+		v, all := make([]uint64, parts*row), parallel.N(parts*row)
+		pair := func(lo, hi int) { work.MixAll(v[lo:hi]) }
+		line := func(_ int, x parallel.Range) { work.MixAll(v[x.Start:x.Stop]) }
+		plane := func(_ int, x, y parallel.Range) { work.MixAll(v[x.Start*row+y.Start : (x.Stop-1)*row+y.Stop]) }
+		item := func(id, n int) { work.MixAll(v[len(v)/n*id:][:len(v)/n]) }
+		sum := func(_ int, x parallel.Range) float64 { line(0, x); return 1 }
+		fallible := func(_ int, x parallel.Range) error { line(0, x); return nil }
+		form := &callable.Loop1D{X: all, Body: line}
+		for _, entry := range []struct {
+			name string
+			call func()
+		}{
+			{"serial", func() { pair(0, len(v)) }},
+			{"For", func() { parallel.For(len(v), pair) }},
+			{"Run", func() { parallel.Run(form) }},
+			{"For1D", func() { parallel.For1D(all, line) }},
+			{"For2D", func() { parallel.For2D(parallel.N(parts), parallel.N(row), plane) }},
+			{"Do-2", func() { parallel.Do(2, item) }},
+			{"Do-16", func() { parallel.Do(parts, item) }},
+			{"Tile-16", func() { parallel.For2D(parallel.N(parts), parallel.N(row), plane, parallel.Tile(1, row)) }},
+			{"Reduce", func() { sink = parallel.ReduceFloat64(all, sum) }},
+			{"Try", func() { _ = parallel.Try(ctx, all, fallible) }},
+		} {
+			variant(b, size(d), spindle.as(entry.name), func(b *testing.B, _ forFunc) {
+				defer noteDistance(b)()
+				steadily(b, entry.call)
+			})
+		}
+	}
+}
+
 // pingPong returns the nanoseconds that a cache line takes to another core and
 // back, as the median of several bursts, or 0 if there is no other core.
 func pingPong(bursts int) float64 {
@@ -98,10 +138,15 @@ func BenchmarkPingPong(b *testing.B) {
 	b.Run("line=1/impl=limit", func(b *testing.B) { b.ReportMetric(pingPong(b.N), "ns/op") })
 }
 
-// noteDistance reports how far apart the cores are, which a hypervisor may change at any time.
+// noteDistance reports how far apart the cores are before and after, since a hypervisor
+// may change that at any time.
 func noteDistance(b *testing.B) func() {
-	line := pingPong(50)
-	return func() { b.ReportMetric(line, "line-ns") }
+	before := pingPong(50)
+	return func() {
+		b.StopTimer()
+		b.ReportMetric(before, "line-ns")
+		b.ReportMetric(pingPong(50), "line-after-ns")
+	}
 }
 
 func BenchmarkShape(b *testing.B) {

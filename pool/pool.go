@@ -11,7 +11,7 @@ import (
 const MaxWorkers = sched.MaxWorkers
 
 // Pool is a set of workers. They start when work needs them and leave after a
-// tenth of a second without any, so an idle or dropped pool holds no goroutine.
+// quarter of a second without any, so an idle or dropped pool holds no goroutine.
 // All methods are safe for concurrent use.
 type Pool sched.Pool
 

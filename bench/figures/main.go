@@ -2,7 +2,7 @@
 //
 //	go -C bench run ./figures
 //
-// It rewrites the measured part of docs/performance.md. With -bench it runs only
+// It rewrites bench/results.md, and the plots and overheads in docs/performance.md. With -bench it runs only
 // the matching benchmarks and prints their tables.
 package main
 
@@ -18,6 +18,8 @@ import (
 )
 
 const marker = "<!-- Everything below is written by bench/figures. -->\n"
+
+const resultsHead = "# Results\n\nThis file is written by `go -C bench run ./figures`. [Performance](../docs/performance.md) gives the method.\n"
 
 func main() {
 	log.SetFlags(0)
@@ -50,9 +52,15 @@ func run(pattern string, rounds int, each time.Duration, docs string) error {
 	for _, err := range r.missing {
 		fmt.Fprintf(&text, "\nSkipped: %v\n", err)
 	}
-	all.writeTables(&text, cores)
+	all.writeTables(&text)
+	all.writeOverheads(&text, "Entry", cores)
+	var overheads bytes.Buffer
+	all.writeOverheads(&overheads, "Loop", cores)
 	if pattern != "" {
-		_, err := text.WriteTo(os.Stdout)
+		_, err := fmt.Print(text.String() + overheads.String())
+		return err
+	}
+	if err := os.WriteFile("results.md", fmt.Append(nil, resultsHead, &text), 0o644); err != nil {
 		return err
 	}
 
@@ -75,5 +83,5 @@ func run(pattern string, rounds int, each time.Duration, docs string) error {
 	}
 	prose, _, _ := bytes.Cut(old, []byte(marker))
 	log.Print("writing ", page)
-	return os.WriteFile(page, fmt.Append(nil, string(prose), marker, &text), 0o644)
+	return os.WriteFile(page, fmt.Append(nil, string(prose), marker, &overheads), 0o644)
 }

@@ -89,7 +89,7 @@ func save(p *plot.Plot, curves []curve, path string) error {
 		p.Add(line, points)
 		p.Legend.Add(c.name, line, points)
 	}
-	p.Y.Min, p.Y.Max = 0, 1.05*p.Y.Max
+	p.Y.Min, p.Y.Max = 0, 1.05*p.Y.Max // The legend is in the corner below the largest speed-ups.
 	p.Y.Tick.Marker = quarters(p.Y.Max)
 	return p.Save(7*vg.Inch, 4*vg.Inch, path)
 }

@@ -88,7 +88,7 @@ func (r *runner) measure(pattern string, procs int) (*results, error) {
 				each *= 10
 			}
 			passes := 1
-			if name == "BenchmarkLoop" {
+			if byDistance.MatchString(name) {
 				passes = 4 // Its samples may be parted into two tables.
 			}
 			for range passes {
@@ -118,11 +118,12 @@ func (r *results) read(output []byte) {
 		}
 		name := nameParts.FindStringSubmatch(result.Name.String())
 		r.cpu = strings.TrimSpace(result.GetConfig("cpu"))
-		line, _ := result.Value("line-sec") // The reader converts to seconds.
+		before, _ := result.Value("line-sec") // The reader converts to seconds.
+		after, _ := result.Value("line-after-sec")
 		for _, v := range result.Values {
 			switch {
-			case v.OrigUnit == "ns/op" && name[1] == "Loop":
-				r.addLoop(name[2], name[3], v.OrigValue, line)
+			case v.OrigUnit == "ns/op" && byDistance.MatchString(name[1]):
+				r.addLoop(loopSample{name[1], name[2], name[3], v.OrigValue, before, after})
 			case v.OrigUnit == "ns/op":
 				r.table(name[1]).add(name[2], name[3], v.OrigValue)
 			case v.OrigUnit == "p99-ns":

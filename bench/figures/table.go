@@ -82,7 +82,7 @@ func (t *table) speedUp(c, impl string) float64 {
 	return t.versus(c, t.baseline(impl), impl, func(base, time float64) float64 { return base / time })
 }
 
-func (r *results) writeTables(w io.Writer, cores int) {
+func (r *results) writeTables(w io.Writer) {
 	for _, t := range r.tables {
 		t.write(w, t.name, t.cases, func(c, impl string) string {
 			time := duration(t.median(c, impl))
@@ -91,15 +91,22 @@ func (r *results) writeTables(w io.Writer, cores int) {
 			}
 			return fmt.Sprintf("%s %.2f×", time, t.speedUp(c, impl))
 		})
-		if strings.HasPrefix(t.name, "Loop") {
-			short := slices.DeleteFunc(slices.Clone(t.cases), func(c string) bool { return micros(c) < 1 || micros(c) > 5 })
-			t.write(w, t.name+", time above a perfect split", short, func(c, impl string) string {
-				if isSerial(impl) {
-					return ""
-				}
-				return duration(t.versus(c, t.baseline(impl), impl, func(base, time float64) float64 { return time - base/float64(cores) }))
-			})
+	}
+}
+
+// writeOverheads prints the time above a perfect split, for loops of 1 to 5 µs.
+func (r *results) writeOverheads(w io.Writer, name string, cores int) {
+	for _, t := range r.tables {
+		if !strings.HasPrefix(t.name, name) {
+			continue
 		}
+		short := slices.DeleteFunc(slices.Clone(t.cases), func(c string) bool { return micros(c) < 1 || micros(c) > 5 })
+		t.write(w, t.name+", time above a perfect split", short, func(c, impl string) string {
+			if isSerial(impl) {
+				return ""
+			}
+			return duration(t.median(c, impl) - t.median(c, t.baseline(impl))/float64(cores))
+		})
 	}
 }
 

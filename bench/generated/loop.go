@@ -35,6 +35,18 @@ type Loop struct {
 // adjacent pieces add up exactly.
 func (l *Loop) Cost(lo, hi int) time.Duration { return l.profile.before(hi) - l.profile.before(lo) }
 
+// Perfect is a lower bound on the time on so many cores: one set-up, and an even share
+// of the rest or the costliest iteration.
+func (l *Loop) Perfect(cores int) time.Duration {
+	longest := l.Cost(0, l.N) / time.Duration(cores)
+	for i, s := range l.profile[1:] {
+		if before := l.profile[i]; s.start > before.start {
+			longest = max(longest, time.Duration(before.each))
+		}
+	}
+	return l.Setup + longest
+}
+
 func (l *Loop) String() string {
 	arrival, closure := string(l.Arrival), "own"
 	if l.Arrival != BackToBack {

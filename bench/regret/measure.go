@@ -1,6 +1,7 @@
 package main
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/spindle/spindle/bench/generated"
@@ -38,7 +39,7 @@ func measure(l *generated.Loop, rounds int) result {
 			times[i] = timeTurn(l, impls[i].call, times[i])
 		}
 	}
-	r := result{index: l.Index, stats: statsSince(before)}
+	r := result{index: l.Index, stats: statsSince(before), perfect: float64(l.Perfect(runtime.GOMAXPROCS(0))) / float64(l.Serial)}
 	for i, im := range impls {
 		r.timings = append(r.timings, timing{im.name, times[i].Mean(), times[i].Quantile(0.99)})
 	}

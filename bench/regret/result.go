@@ -21,6 +21,7 @@ type timing struct {
 type result struct {
 	index   int
 	timings []timing   // Spindle's is last.
+	perfect float64    // The least that any runtime could take, as a share of the serial time.
 	stats   pool.Stats // Untimed calls included.
 }
 
@@ -31,7 +32,11 @@ func (r result) bestRival() timing {
 	return slices.MinFunc(r.timings[:len(r.timings)-1], func(a, b timing) int { return cmp.Compare(a.mean, b.mean) })
 }
 
-func (r result) ratio() float64    { return r.spindle().mean / r.bestRival().mean }
+func (r result) ratio() float64 { return r.spindle().mean / r.bestRival().mean }
+
+// floor is the ratio of a runtime that costs nothing and splits perfectly.
+func (r result) floor() float64 { return min(r.perfect*r.timings[0].mean/r.bestRival().mean, 1) }
+
 func (r result) p99Ratio() float64 { return r.spindle().p99 / r.bestRival().p99 }
 func (r result) overBound() bool {
 	return r.spindle().mean > boundFactor*r.bestRival().mean+boundSlack

@@ -18,7 +18,8 @@ func (s *summary) print() {
 	fmt.Printf("\n%d loops; the bound is %v× the best rival's mean + %v ns\n", len(s.first), boundFactor, boundSlack)
 	printMisses("at first", s.first)
 	printMisses("in the longer run", s.longer)
-	fmt.Printf("geometric mean of the ratio, first runs: %.3f\n", geometricMean(s.first, result.ratio))
+	fmt.Printf("geometric mean of the ratio, first runs: %.3f; a perfect split at no cost would give %.3f\n",
+		geometricMean(s.first, result.ratio), geometricMean(s.first, result.floor))
 	fmt.Printf("geometric mean of the p99 ratio, first runs: %.3f\n", geometricMean(s.first, result.p99Ratio))
 }
 
