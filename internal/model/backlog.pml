@@ -1,128 +1,156 @@
-/* The backlog of a pool of WIDTH workers: two submitters that never wait, at
-   width 1 a loop that holds the slot for a while, and a job that blocks until the other has run.
-   Each inline is the Go method of that name in package pool. Slots are counted,
-   since slot.pml shows that a filled one runs.
+/* The backlog of a pool of SLOTS workers: two submitters that never wait, and a job that
+   may block until the other has run. With one slot there is also a loop that holds it
+   for a while, or Close. Each inline is the Go method of that name in package sched, and
+   each step has one atomic access or holds one queue's lock. The queues are reduced to one.
+   A job that never runs shows as an invalid end state.
 
-   -DNO_RECHECK lets a worker end its shift without looking again, and must fail. */
+   Planted faults, beside those of idle.pml:
+   -DNO_RECHECK  a worker ends its shift without looking again. */
 
-#ifndef WIDTH
-#define WIDTH 1
+#ifndef SLOTS
+#define SLOTS 1
 #endif
+#include "idle.pml"
 
-byte queued[2], runs[2];
-byte freeSlots = WIDTH;
+bool queued[2], ran[2];
 byte serving, searching, blocked, spares;
-byte slotShifts, spareShifts; /* Begun, and not yet picked up by a goroutine. */
-bool wanted, closed;
+bool filled[SLOTS];
+byte spareShifts; /* Begun, and not yet picked up by a goroutine. */
+bool firstSpareIsBusy; /* The spares are alike, so the second starts only then. */
+bool closed;
 
-#define occupied (queued[0] + queued[1] > 0)
+#define occupied (queued[0] || queued[1])
 
-inline acquireAny() {
-    d_step { gotSlot = freeSlots > 0; if :: gotSlot -> freeSlots-- :: else -> skip fi }
+inline admit() {
+    seen = serving;
+    atomic { ok = (seen < SLOTS && serving == seen); if :: ok -> serving++ :: else fi; seen = 0 }
 }
 
 inline beginShift() {
     searching++;
-    if :: gotSlot -> slotShifts++ :: else -> d_step { spares++; spareShifts++ } fi
+    if
+    :: got != NONE -> atomic { filled[got] = true; got = NONE }
+    :: else -> atomic { spares++; spareShifts++ }
+    fi
 }
 
-/* A release inside enlist calls recheck, which here is another round of the loop. */
+/* Promela has no recursion. The next round of enlist does all that a recheck would. */
+inline nextRound() { skip }
+
 inline enlist() {
     do
-    :: serving >= WIDTH -> break
+    :: serving >= SLOTS -> break
     :: else ->
        if
-       :: closed -> skip
+       :: closed
        :: else ->
-          acquireAny();
+          acquireOrWant();
           if
-          :: !gotSlot && spares >= blocked ->
-             d_step { was = wanted; wanted = true };
-             if :: was -> break :: else -> acquireAny() fi;
-             if :: !gotSlot -> break :: else -> skip fi
-          :: else -> skip
+          :: got == NONE -> seen = spares; atomic { if :: seen >= blocked -> seen = 0; break :: else -> seen = 0 fi }
+          :: else
           fi
        fi;
-       d_step { was = serving < WIDTH; if :: was -> serving++ :: else -> skip fi }; /* admit */
+       admit();
        if
-       :: was -> beginShift(); break
-       :: !was && gotSlot -> freeSlots++; gotSlot = false; if :: wanted -> wanted = false :: else -> skip fi
-       :: else -> skip
+       :: ok -> ok = false; beginShift(); break
+       :: !ok && got != NONE -> release(got, nextRound)
+       :: else
        fi
-    od;
-    atomic { was = false; gotSlot = false }
+    od
 }
 
-inline summon() { if :: searching == 0 -> enlist() :: else -> skip fi }
+inline summon() { if :: searching == 0 -> enlist() :: else fi }
 
-inline recheck() { if :: occupied -> summon() :: else -> skip fi }
-
-inline release() {
-    freeSlots++;
-    if :: wanted -> wanted = false; recheck() :: else -> skip fi
-}
+inline recheck() { if :: occupied -> summon() :: else fi }
 
 inline Block() {
     blocked++;
     serving--;
     recheck();
-    runs[1] == 1;
+    ran[1];
     serving++;
     blocked--
 }
 
 inline endShift() {
-    if :: isSearching -> searching-- :: else -> skip fi;
-    if :: on -> serving-- :: else -> skip fi;
+    atomic { if :: isSearching -> searching--; isSearching = false :: else fi };
+    atomic { if :: on -> serving--; on = false :: else fi };
 #ifndef NO_RECHECK
     recheck()
 #endif
 }
 
-active [3] proctype serve() {
-    bool gotSlot, was, spare, on, isSearching;
-    byte job;
-end_idle:
-    atomic {
-        if :: slotShifts > 0 -> slotShifts--; spare = false :: spareShifts > 0 -> spareShifts--; spare = true fi;
-        on = true; isSearching = true
-    };
+inline surplus() {
+    seen = serving;
+    atomic { if :: seen > SLOTS && serving == seen -> serving--; on = false :: else fi; seen = 0 }
+}
+
+/* It gives up at the first miss, since more looks could only find more. Of the two
+   calls of enlist, the second is only for speed. */
+inline search() {
+    if
+    :: atomic { queued[0] -> queued[0] = false; job = 0 }
+    :: atomic { queued[1] -> queued[1] = false; job = 1 }
+    :: !occupied ->
+       if :: !isSearching -> isSearching = true; searching++ :: else fi;
+       break
+    fi;
+    if
+    :: isSearching -> isSearching = false; searching--; if :: occupied -> enlist() :: else fi
+    :: else
+    fi
+}
+
+inline serve() {
+    on = true; isSearching = true;
     do
-    :: /* search */
-       if
-       :: atomic { queued[0] -> queued[0]--; job = 0 }
-       :: atomic { queued[1] -> queued[1]--; job = 1 }
-       :: !occupied ->
-          if :: !isSearching -> isSearching = true; searching++ :: else -> skip fi;
-          break
-       fi;
-       if
-       :: isSearching -> isSearching = false; searching--; if :: occupied -> enlist() :: else -> skip fi
-       :: else -> skip
-       fi;
-       if :: job == 0 -> Block() :: true -> skip fi;
-       d_step { runs[job]++; assert(runs[job] == 1); job = 0 };
-       d_step { if :: serving > WIDTH -> serving--; on = false :: else -> skip fi }; /* surplus */
-       if :: !on -> break :: else -> skip fi
-    od;
-    if :: spare -> spares-- :: else -> release() fi;
+    :: search();
+       if :: job == 0 -> Block() :: true fi;
+       atomic { assert(!ran[job]); ran[job] = true; job = 0 };
+       surplus();
+       if :: !on -> break :: else fi
+    od
+}
+
+#define locals idleLocals; byte seen; bool ok
+
+/* The first processes are the slots' workers, and the last two are spares. */
+active [SLOTS + 2] proctype worker() {
+    locals;
+    bool on, isSearching;
+    bit job;
+end_idle:
+    if
+    :: atomic { _pid < SLOTS && filled[_pid % SLOTS] -> filled[_pid] = false }
+    :: atomic { _pid == SLOTS && spareShifts > 0 -> spareShifts--; firstSpareIsBusy = true }
+    :: atomic { _pid > SLOTS && spareShifts > 0 && firstSpareIsBusy -> spareShifts-- }
+    fi;
+    serve();
+    if :: _pid < SLOTS -> release(_pid, recheck) :: else -> spares-- fi;
     endShift();
-    d_step { spare = false; on = false; isSearching = false };
+    atomic { if :: _pid == SLOTS -> firstSpareIsBusy = false :: else fi };
     goto end_idle
 }
 
-proctype Submit(byte job) {
-    bool gotSlot, was;
-    queued[job]++;
+proctype Submit(bit job) {
+    locals;
+    queued[job] = true;
     summon();
-    runs[job] == 1 /* Unless it comes true, the end state is invalid. */
+    ran[job] /* Unless it comes true, the end state is invalid. */
 }
 
+/* It gets its usual slot without a search, and so leaves the free bit set. */
 proctype loop() {
-    bool gotSlot, was;
-    acquireAny();
-    if :: gotSlot -> gotSlot = false; release() :: else -> skip fi;
-    if :: closed = true :: skip fi
+    locals;
+    atomic { acquire(0) };
+    if :: got != NONE -> release(0, recheck) :: else fi
 }
 
-init { atomic { run Submit(0); run Submit(1); if :: WIDTH == 1 -> run loop() :: else fi } }
+proctype Close() { closed = true }
+
+init {
+    atomic {
+        run Submit(0); run Submit(1);
+        if :: SLOTS == 1 -> if :: run loop() :: run Close() fi :: else fi
+    }
+}

@@ -1,155 +1,237 @@
-/* One slot, its worker, two callers and Close. Each inline is the Go method of
-   that name in package pool, and each statement or d_step is one atomic access.
-   A lost wake-up or a deadlock shows as an invalid end state.
+/* One slot, its worker, two callers and Close. Each inline is the Go method of that
+   name in package sched, and each step has one atomic access. A caller borrows the slot
+   for a team, holds it as a user for a fill or two, or starts a shift on it. A job may
+   panic or call Goexit. A lost wake-up or a slot that stays held shows as an invalid end state.
 
-   -DNO_RECHECK lets the worker park without looking for a fill, and must fail. */
+   A visit is filled and released as a shift is. What release does after its CAS is in
+   idle.pml. Time is left out, so any spin may end at any moment.
 
-#define ROUNDS 2
-#define CALLERS 2
+   Planted faults:
+   -DNO_RECHECK    the worker parks without a last look for a fill.
+   -DLOAN_FAILURE  the worker may release a slot whose panic has not been collected. */
 
-mtype = { available, filled, running, finished, awake, asleep, absent };
+#define forTeam 0
+#define forUser 1
+#define forBacklog 2
 
-/* The state word. */
-byte ticket;
-mtype phase = available;
+mtype = { awake, asleep, absent };
+
+byte posted;             /* ticket * 4 + purpose */
+byte hold;               /* Odd while held. */
 mtype presence = absent;
-
-byte hold;           /* Odd while held. */
-byte work;           /* The plain field: 0, or a job's number. */
-byte wakes;          /* Tokens in the worker's channel. */
-byte spawns;         /* Workers started and not yet alive. */
-byte goroutines;
+byte claim;              /* ticket * 2, plus 1 if taken back. */
+byte done;               /* ticket * 2, plus 1 if failed. */
+byte work, failure;      /* The plain fields: 0, or the ticket that they were written for. */
+byte wakes;              /* Tokens in the worker's channel. */
+byte spawns;             /* Goroutines started and not yet alive. */
 bool closed;
-byte runs[CALLERS * ROUNDS + 1];
 
 /* The Signal that holders sleep on. */
 byte sleepers;
-bool sleeping[CALLERS];
+bool sleeping[2];
 
-inline release(t) { d_step { if :: hold == t -> hold++ :: else -> skip fi } }
+/* For the assertions, a bit for each ticket. */
+byte pending, panicked;
+#define bitOf(t) (1 << ((t) / 2))
+#define runJob(t) assert(pending & bitOf(t)); pending = pending & ~bitOf(t)
 
-inline wake(before) {
+#define finished(t) (done / 2 >= t)
+#define hasFill (posted / 4 > seen)
+#define running (claim % 2 == 0 && claim > done)
+
+inline acquire(t) {
+    last = hold;
+    atomic { if :: last % 2 == 0 && hold == last -> hold++; t = hold :: else -> t = 0 fi; last = 0 }
+}
+
+inline release(t) { atomic { if :: hold == t -> hold++ :: else fi } }
+
+inline spawn() { atomic { assert(spawns == 0); spawns++ } }
+
+inline sendToken() { atomic { assert(wakes == 0); wakes++ } }
+
+inline wake() {
     if
-    :: before == absent -> d_step { goroutines++; spawns++ }
-    :: before == asleep -> d_step { assert(wakes == 0); wakes++ }
-    :: else -> skip
+    :: atomic { presence == asleep -> presence = awake }; sendToken()
+    :: atomic { presence == absent -> presence = awake }; spawn()
+    :: presence == awake
     fi
 }
 
-inline fill(t, job, before) {
-    d_step { assert(work == 0); work = job };
-    d_step { assert(phase != running); before = presence; ticket = t; phase = filled; presence = awake };
-    wake(before)
+inline nudge() {
+    if
+    :: atomic { presence == asleep -> presence = awake }; sendToken()
+    :: presence != asleep
+    fi
 }
 
-inline takeBack(t, ok) {
-    d_step { ok = (ticket == t && phase == filled); if :: ok -> phase = available :: else -> skip fi }
+inline retire() { atomic { ok = (presence == asleep); if :: ok -> presence = absent :: else fi } }
+
+inline fill(t, purpose) {
+    atomic { assert(hold == t && !running); work = t; pending = pending | bitOf(t) };
+    posted = t * 4 + purpose;
+    if :: presence != awake -> wake() :: else fi
 }
 
-#define Done(t) (ticket != t || phase == finished)
+inline decide(t, verdict) {
+    last = claim;
+    atomic { ok = (last / 2 < t && claim == last); if :: ok -> claim = verdict :: else fi; last = 0 }
+}
 
-/* The check and the sleep are one step, because broadcast takes the same lock. */
-inline sleep(t, me) {
+inline start(t) { decide(t, t * 2) }
+
+inline takeBack(t) { decide(t, t * 2 + 1) }
+
+inline Notify() {
+    if :: sleepers > 0 -> atomic { sleeping[0] = false; sleeping[1] = false } :: else fi
+}
+
+inline finish(t) {
+    if :: atomic { failed -> assert(failure == 0); failure = t } :: else fi;
+    done = t * 2 + failed;
+    Notify()
+}
+
+/* The check and the wait are one step, because broadcast takes the same lock. */
+inline sleep(t) {
     sleepers++;
     do
-    :: atomic { Done(t) -> break }
-    :: atomic { !Done(t) -> sleeping[me] = true }; !sleeping[me]
+    :: finished(t) -> break
+    :: atomic { !finished(t) -> sleeping[me] = true }; !sleeping[me]
     od;
     sleepers--
 }
 
-inline Notify() {
-    if
-    :: sleepers > 0 -> d_step { sleeping[0] = false; sleeping[1] = false }
-    :: else -> skip
-    fi
-}
-
-inline leave(ok) {
-#ifdef NO_RECHECK
-    d_step { ok = true; presence = asleep }
-#else
-    d_step { ok = (phase != filled); if :: ok -> presence = asleep :: else -> skip fi }
-#endif
-}
-
-inline retire(ok) {
-    d_step { ok = (presence == asleep); if :: ok -> presence = absent :: else -> skip fi }
-}
-
-inline nudge(ok) {
-    d_step { ok = (presence == asleep); if :: ok -> presence = awake :: else -> skip fi };
-    if :: ok -> wakes++ :: else -> skip fi
-}
-
-inline start(t) { atomic { phase == filled -> phase = running; t = ticket } }
-
-inline finish() { work = 0; phase = finished; Notify() }
-
-/* Two, so that one can still be leaving while the next starts. */
-active [2] proctype live() {
-    byte loan;
-    bool ok, timerFires;
-end_unborn:
-    atomic { spawns > 0 -> spawns-- };
-    do
-    :: start(loan);
-       d_step { assert(work != 0); runs[work]++; assert(runs[work] == 1) };
-       finish()
-    :: loan != 0 -> release(loan); loan = 0
-    :: loan == 0 -> /* park */
-       leave(ok);
-       if
-       :: !ok
-       :: ok ->
-          if :: closed -> retire(ok) :: else -> ok = false fi;
-          if :: ok -> break :: else -> skip fi;
-          /* Nothing may depend on the timer, so it need not fire. */
-          if :: timerFires = true :: timerFires = false fi;
-          if :: timerFires -> retire(ok) :: else -> skip fi;
-          if :: ok -> break :: else -> skip fi;
-end_parked:
-          atomic { wakes > 0 -> wakes-- }
-       fi
-    od;
-    goroutines--;
-    goto end_unborn
-}
-
-proctype caller(byte me) {
-    byte round, t, job;
-    mtype before;
-    bool ok;
-    for (round : 1 .. ROUNDS) {
-        job = me * ROUNDS + round;
-        ok = !closed; /* Crew */
-        d_step { /* acquire */
-            ok = ok && hold % 2 == 0;
-            if :: ok -> hold++; t = hold :: else -> skip fi
-        };
+inline join(t) {
+    if :: finished(t) :: else -> sleep(t) fi;
+    atomic {
+        assert(!(pending & bitOf(t)));
         if
-        :: ok ->
-           fill(t, job, before);
-           /* A caller that never takes back cannot hide a lost wake-up. */
-           if :: takeBack(t, ok) :: ok = false fi;
-           if
-           :: ok -> d_step { assert(work == job); work = 0; runs[job]++ }
-           :: else -> sleep(t, me)
-           fi;
-           release(t)
-        :: else -> runs[job]++
-        fi;
-        assert(runs[job] == 1);
-        d_step { t = 0; before = 0; ok = false }
+        :: done == t * 2 + 1 -> assert(failure == t); failure = 0; panicked = panicked & ~bitOf(t)
+        :: else -> assert(!(panicked & bitOf(t)))
+        fi
     }
 }
 
-proctype Close() {
-    bool ok;
-    closed = true;
-    nudge(ok);
-    /* quiet, which must come true without any timer */
-    goroutines == 0 && spawns == 0
+inline missed() {
+    done = seen * 2;
+    if
+    :: why == forTeam -> atomic { assert(hold == seen); work = 0 }; release(seen)
+    :: else
+    fi
 }
 
-init { atomic { run caller(0); run caller(1); if :: run Close() :: skip fi } }
+inline conclude() {
+    if
+    :: why == forBacklog -> finish(seen); release(seen)
+    :: else ->
+       if
+       :: atomic { assert(hold == seen); work = 0; lastOrderIsKept = lastOrderIsKept && why == forUser }
+       :: why == forTeam -> lastOrderIsKept = true
+       fi;
+#ifdef LOAN_FAILURE
+       loan = (why == forTeam -> seen : 0);
+#else
+       loan = (why == forTeam && !failed -> seen : 0);
+#endif
+       finish(seen)
+    fi
+}
+
+inline park() {
+    if
+    :: lastOrderIsKept ->
+       acquire(loan);
+       if :: loan != 0 -> work = 0; lastOrderIsKept = false; release(loan); loan = 0 :: else fi
+    :: else
+    fi;
+    presence = asleep;
+    if
+#ifndef NO_RECHECK
+    :: hasFill -> nudge()
+#endif
+    :: else -> if :: closed -> retire() :: else fi
+    fi;
+    /* Nothing may depend on the timer, so it need not fire. */
+    if :: !ok -> retire() :: true fi;
+    if :: ok -> goto gone :: else fi;
+end_parked:
+    atomic { wakes > 0 -> wakes-- }
+}
+
+inline awaitFill() {
+    do
+    :: hasFill -> break
+    :: else -> if :: loan != 0 -> release(loan); loan = 0 :: else -> park() fi
+    od
+}
+
+/* A goroutine that has retired or spawned its heir only counts itself out, so one
+   process stands for each in turn. */
+active proctype live() {
+    byte seen, loan, why, last;
+    bool ok, failed, lastOrderIsKept;
+end_unborn:
+    atomic { spawns > 0 -> spawns-- };
+    seen = done / 2;
+    do
+    :: awaitFill();
+       atomic { seen = posted / 4; why = posted % 4; loan = 0 };
+       start(seen);
+       if
+       :: !ok -> missed()
+       :: ok ->
+          atomic {
+              assert(work == seen && hold == seen); runJob(seen); ok = false;
+              if :: why != forBacklog -> failed = true; panicked = panicked | bitOf(seen) :: true fi
+          };
+          conclude();
+          if :: failed -> spawn(); break /* Goexit */ :: true -> failed = false fi
+       fi;
+       why = 0
+    od;
+gone:
+    atomic { seen = 0; loan = 0; why = 0; ok = false; failed = false; lastOrderIsKept = false };
+    goto end_unborn
+}
+
+/* A caller that never takes back cannot hide a lost wake-up. */
+inline mayTakeBack(t) { if :: takeBack(t) :: ok = false fi }
+
+proctype caller(bit me) {
+    byte t, last;
+    bool ok, again;
+    if :: closed -> goto over :: else fi; /* Lends */
+    acquire(t);
+    if
+    :: t == 0
+    :: t != 0 -> /* Team.Run */
+       fill(t, forTeam);
+       mayTakeBack(t);
+       if :: ok -> atomic { runJob(t) } :: else -> join(t); release(t) fi
+    :: t != 0 -> /* Hold.Fill, Hold.Wait and Hold.Release */
+       do
+       :: atomic { hold = hold + 2; t = hold };
+          fill(t, forUser);
+          mayTakeBack(t);
+          if :: ok -> atomic { assert(work == t); work = 0; runJob(t); ok = false } :: else -> join(t) fi;
+          if :: me == 0 && !again -> again = true :: true -> break fi
+       od;
+       release(t)
+    :: t != 0 -> fill(t, forBacklog) /* beginShift */
+    fi;
+over:
+    atomic { t = 0; ok = false; again = false }
+}
+
+/* Its wait ends if the worker retires, which init checks. */
+proctype Close() {
+    closed = true;
+    nudge()
+}
+
+init {
+    atomic { run caller(0); run caller(1); if :: run Close() :: true fi };
+    timeout; /* Nothing else can move. */
+    hold % 2 == 0 && pending == 0 && failure == 0 && (!closed || presence == absent)
+}
