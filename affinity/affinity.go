@@ -7,10 +7,11 @@ import "runtime"
 
 // CPU describes one logical CPU.
 type CPU struct {
-	ID   int  // The OS's number. On Windows, 64 × group + number in the group.
-	Core int  // The lowest ID on the same core: SMT siblings share it.
-	Node int  // The NUMA node.
-	Slow bool // An efficiency core, on a machine that has faster ones.
+	ID    int  // The OS's number. On Windows, 64 × group + number in the group.
+	Core  int  // The lowest ID on the same core: SMT siblings share it.
+	Cache int  // The lowest ID with the same last-level cache, or 0 if the OS does not say.
+	Node  int  // The NUMA node.
+	Slow  bool // An efficiency core, on a machine that has faster ones.
 }
 
 // Allowed returns the CPUs that the process may run on, by rising ID.

@@ -7,7 +7,8 @@ import (
 	"slices"
 )
 
-// Policy chooses CPUs for workers. The zero value is [Spread].
+// Policy chooses which CPUs a pool uses. The pool then gives neighbouring workers
+// the ones that share a node and a cache. The zero value is [Spread].
 type Policy struct {
 	compact, listed bool
 	list            []int
@@ -17,12 +18,13 @@ var (
 	// Spread takes NUMA nodes in turn, for the most memory bandwidth. It uses
 	// fast cores, then slow ones, then SMT siblings.
 	Spread = Policy{}
-	// Compact fills one NUMA node before the next, for the cheapest sharing.
-	// Within a node it uses fast cores, then slow ones, then SMT siblings.
+	// Compact fills one NUMA node before the next, and within it one last-level
+	// cache before the next, for the cheapest sharing. Within a cache it uses fast
+	// cores, then slow ones, then SMT siblings.
 	Compact = Policy{compact: true}
 )
 
-// List is the policy that uses the given CPUs, in the given order.
+// List is the policy that uses the given CPUs, and prefers the earlier ones.
 func List(cpus ...int) Policy { return Policy{listed: true, list: slices.Clone(cpus)} }
 
 // Order returns the IDs that the policy would use out of cpus, best first.
@@ -39,9 +41,16 @@ func (p Policy) Order(cpus []CPU, busy func(id int) int) ([]int, error) {
 		busy = func(int) int { return 0 }
 	}
 	candidates := rank(cpus, busy)
+	// A cache with a free fast core comes before one with only slow or busy cores.
+	bestTier := map[int]int{}
+	for _, c := range candidates {
+		if best, ok := bestTier[c.Cache]; !ok || c.tier < best {
+			bestTier[c.Cache] = c.tier
+		}
+	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		if p.compact {
-			return cmp.Or(a.busy-b.busy, a.Node-b.Node, a.tier-b.tier)
+			return cmp.Or(a.busy-b.busy, a.Node-b.Node, bestTier[a.Cache]-bestTier[b.Cache], a.Cache-b.Cache, a.tier-b.tier)
 		}
 		return cmp.Or(a.busy-b.busy, a.tier-b.tier, a.turn-b.turn, a.Node-b.Node)
 	})

@@ -53,6 +53,34 @@ func TestSlowCores(t *testing.T) {
 	assert.Equal(t, []int{1, 2, 0}, order(t, Compact, describe(arm, []int{0, 1, 2}), nil))
 }
 
+func TestLowPowerCoresAreSlow(t *testing.T) {
+	cpus := describe(tree(map[string]string{"cpu_atom/cpus": "1", "cpu_lowpower/cpus": "2"}), []int{0, 1, 2})
+	assert.Equal(t, []bool{false, true, true}, []bool{cpus[0].Slow, cpus[1].Slow, cpus[2].Slow})
+}
+
+func TestCompactFillsOneCacheBeforeTheNext(t *testing.T) {
+	files := map[string]string{}
+	cache := func(id, index int, level, sharers string) {
+		dir := fmt.Sprintf("system/cpu/cpu%d/cache/index%d/", id, index)
+		files[dir+"level"], files[dir+"shared_cpu_list"] = level, sharers
+	}
+	for id := range 8 {
+		files[siblings(id)] = fmt.Sprintf("%d,%d", id%4, id%4+4)
+		cache(id, 0, "1", files[siblings(id)])
+		cache(id, 1, "3", []string{"0-1,4-5", "2-3,6-7"}[id%4/2])
+		cache(id, 2, "2", files[siblings(id)])
+	}
+	all := []int{0, 1, 2, 3, 4, 5, 6, 7}
+	cpus := describe(tree(files), all)
+	assert.Equal(t, []CPU{{ID: 7, Core: 3, Cache: 2}}, describe(tree(files), []int{7}))
+	assert.Equal(t, []int{0, 1, 4, 5, 2, 3, 6, 7}, order(t, Compact, cpus, nil))
+	assert.Equal(t, all, order(t, Spread, cpus, nil))
+	assert.Equal(t, []int{2, 3}, order(t, Compact, cpus, map[int]int{0: 1, 1: 1})[:2], "a second pool takes free cores")
+
+	files["cpu_atom/cpus"] = "0-1,4-5"
+	assert.Equal(t, []int{2, 3}, order(t, Compact, describe(tree(files), all), nil)[:2], "fast cores come first")
+}
+
 func TestHighCPUsWithHiddenTopology(t *testing.T) {
 	mask := unix.NewCPUSet(2048)
 	mask.Set(3)
