@@ -2,7 +2,6 @@ package affinity
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
 	"syscall"
 	"unsafe"
@@ -10,7 +9,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const groupSize = 64
+// relationAll, unlike RelationNumaNode, lists every processor group of a node.
+const relationAll = 0xffff
 
 var (
 	kernel32                         = windows.NewLazySystemDLL("kernel32.dll")
@@ -30,76 +30,33 @@ type groupAffinity struct {
 	_     [3]uint16
 }
 
-func (g groupAffinity) ids() (ids []int) {
-	for m := uint64(g.mask); m != 0; m &= m - 1 {
-		ids = append(ids, int(g.group)*groupSize+bits.TrailingZeros64(m))
+func allowed() ([]CPU, error) {
+	mask, err := maskOfProcess()
+	if err != nil {
+		return nil, err
 	}
-	return ids
-}
-
-// relation is SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX for a core or a NUMA node.
-type relation struct {
-	kind, size uint32
-	head       [4]byte // A core's flags and efficiency class, or a node's number.
-	_          [20]byte
-	cpus       groupAffinity
-}
-
-const (
-	relationCore = 0
-	relationNode = 1
-)
-
-func relations(kind uintptr) ([]relation, error) {
 	var size uint32
-	_, _, _ = getLogicalProcessorInformationEx.Call(kind, 0, uintptr(unsafe.Pointer(&size)))
-	buf := make([]byte, uintptr(size)+unsafe.Sizeof(relation{}))
-	if ok, _, err := getLogicalProcessorInformationEx.Call(kind, uintptr(unsafe.Pointer(&buf[0])), uintptr(unsafe.Pointer(&size))); ok == 0 {
+	_, _, _ = getLogicalProcessorInformationEx.Call(relationAll, 0, uintptr(unsafe.Pointer(&size)))
+	records := make([]byte, size)
+	if ok, _, err := getLogicalProcessorInformationEx.Call(relationAll, uintptr(unsafe.Pointer(unsafe.SliceData(records))), uintptr(unsafe.Pointer(&size))); ok == 0 {
 		return nil, fmt.Errorf("affinity: the OS refuses to describe its CPUs: %w", err)
 	}
-	var all []relation
-	for at := uint32(0); at < size; at += all[len(all)-1].size {
-		all = append(all, *(*relation)(unsafe.Pointer(&buf[at])))
-	}
-	return all, nil
+	return slices.DeleteFunc(decodeRelations(records[:size]), func(c CPU) bool { return !mask.allows(c.ID) }), nil
 }
 
-func allowed() ([]CPU, error) {
-	var process, system uintptr
-	if ok, _, err := getProcessAffinityMask.Call(uintptr(windows.CurrentProcess()), uintptr(unsafe.Pointer(&process)), uintptr(unsafe.Pointer(&system))); ok == 0 {
-		return nil, fmt.Errorf("affinity: the OS refuses to list the allowed CPUs: %w", err)
+// processMask is what the process and the system have of one processor group.
+type processMask struct{ process, system uintptr }
+
+func maskOfProcess() (m processMask, err error) {
+	if ok, _, err := getProcessAffinityMask.Call(uintptr(windows.CurrentProcess()), uintptr(unsafe.Pointer(&m.process)), uintptr(unsafe.Pointer(&m.system))); ok == 0 {
+		return m, fmt.Errorf("affinity: the OS refuses to list the allowed CPUs: %w", err)
 	}
-	cores, err := relations(relationCore)
-	if err != nil {
-		return nil, err
-	}
-	nodes, err := relations(relationNode)
-	if err != nil {
-		return nil, err
-	}
-	nodeOf := map[int]int{}
-	for _, node := range nodes {
-		for _, id := range node.cpus.ids() {
-			nodeOf[id] = int(node.head[0]) | int(node.head[1])<<8
-		}
-	}
-	var fastest byte
-	for _, core := range cores {
-		fastest = max(fastest, core.head[1])
-	}
-	// A narrowed mask confines the process to one group; otherwise all are open to it.
-	narrowed, group := process != system, current()/groupSize
-	var cpus []CPU
-	for _, core := range cores {
-		siblings := core.cpus.ids()
-		for _, id := range siblings {
-			if !narrowed || id/groupSize == group && process>>(id%groupSize)&1 != 0 {
-				cpus = append(cpus, CPU{ID: id, Core: siblings[0], Node: nodeOf[id], Slow: core.head[1] < fastest})
-			}
-		}
-	}
-	slices.SortFunc(cpus, func(a, b CPU) int { return a.ID - b.ID })
-	return cpus, nil
+	return m, nil
+}
+
+// allows knows that a narrowed mask confines the process to one group. Otherwise all are open to it.
+func (m processMask) allows(id int) bool {
+	return m.process == m.system || id/groupSize == current()/groupSize && m.process>>(id%groupSize)&1 != 0
 }
 
 func swapAffinity(to groupAffinity) (before groupAffinity, err error) {
