@@ -3,6 +3,8 @@ package affinity_test
 import (
 	"fmt"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,6 +28,13 @@ func TestRunReportsARefusal(t *testing.T) {
 	result := make(chan error)
 	go affinity.Run(60000, func(err error) { result <- err })
 	require.ErrorContains(t, <-result, "bind")
+}
+
+func TestRunLetsABubblesClockJump(t *testing.T) {
+	cpu := testkit.NeedPinning(t)[0].ID
+	synctest.Test(t, func(*testing.T) {
+		affinity.Run(cpu, func(error) { time.Sleep(100_000 * time.Hour) })
+	})
 }
 
 func TestListIsChecked(t *testing.T) {

@@ -3,6 +3,7 @@ package affinity
 import (
 	"fmt"
 	"os"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -10,8 +11,6 @@ import (
 	"github.com/spindle/spindle/internal/cpulist"
 	"github.com/spindle/spindle/internal/host"
 )
-
-const thisThread = 0
 
 func allowed() ([]CPU, error) {
 	// The main thread's mask, because the caller's may be a pinned worker's.
@@ -40,22 +39,49 @@ func members(mask unix.CPUSetDynamic) []int {
 	return ids
 }
 
-func bind(id int) (restore func() error, err error) {
-	before, err := maskOf(thisThread)
+// setMask is a variable so that tests can see what is asked for, which Linux does not show.
+var setMask = unix.SchedSetaffinityDynamic
+
+func confine(thread, cpu int) error {
+	mask, err := maskOf(os.Getpid())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	only := unix.NewCPUSet(cpulist.Limit)
-	if id >= 0 {
-		only.Set(id)
+	// Linux itself would let a thread leave the mask that taskset gave the process.
+	if cpu < 0 || !mask.IsSet(cpu) {
+		return errNotAllowed
 	}
-	if err := unix.SchedSetaffinityDynamic(thisThread, only); err != nil {
-		return nil, fmt.Errorf("affinity: the OS refuses to bind a thread to CPU %d: %w", id, err)
-	}
-	return func() error { return unix.SchedSetaffinityDynamic(thisThread, before) }, nil
+	mask.Zero()
+	mask.Set(cpu)
+	return setMask(thread, mask)
 }
 
-func onMainThread() bool { return unix.Gettid() == os.Getpid() }
+// release gives a thread the mask that the process has now. It asks for every CPU first,
+// and for fewer only if that gives too many: since Linux 6.2 a thread never gets more
+// than it last asked for, even if its cpuset grows.
+func release(thread int) bool {
+	request := unix.NewCPUSet(cpulist.Limit)
+	request.Fill()
+	for range 3 { // The third is for a process whose mask changes meanwhile.
+		if setMask(thread, request) != nil {
+			return false
+		}
+		granted, errThread := maskOf(thread)
+		process, errProcess := maskOf(os.Getpid())
+		if errThread != nil || errProcess != nil {
+			return false
+		}
+		if slices.Equal(granted, process) {
+			break
+		}
+		request = process
+	}
+	return true
+}
+
+func threadID() int { return unix.Gettid() }
+
+func onMainThread() bool { return threadID() == os.Getpid() }
 
 func current() int {
 	if word, ok := host.CPUWord(); ok {

@@ -10,7 +10,9 @@ import (
 
 var errNoBinding = fmt.Errorf("affinity: cannot bind threads to CPUs on %s: %w", runtime.GOOS, errors.ErrUnsupported)
 
-func allowed() ([]CPU, error)        { return nil, errNoBinding }
-func bind(int) (func() error, error) { return nil, errNoBinding }
-func onMainThread() bool             { return false }
-func current() int                   { return -1 }
+func allowed() ([]CPU, error) { return nil, errNoBinding }
+func confine(int, int) error  { return errors.ErrUnsupported }
+func release(int) bool        { return true }
+func threadID() int           { return 0 }
+func onMainThread() bool      { return false }
+func current() int            { return -1 }

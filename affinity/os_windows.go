@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/spindle/spindle/internal/cpulist"
 )
 
 // relationAll, unlike RelationNumaNode, lists every processor group of a node.
@@ -14,13 +16,14 @@ const relationAll = 0xffff
 
 var (
 	kernel32                         = windows.NewLazySystemDLL("kernel32.dll")
+	getActiveProcessorGroupCount     = kernel32.NewProc("GetActiveProcessorGroupCount")
 	getCurrentProcessorNumberEx      = kernel32.NewProc("GetCurrentProcessorNumberEx")
 	getLogicalProcessorInformationEx = kernel32.NewProc("GetLogicalProcessorInformationEx")
 	getProcessAffinityMask           = kernel32.NewProc("GetProcessAffinityMask")
 	setThreadGroupAffinity           = kernel32.NewProc("SetThreadGroupAffinity")
 
 	// Package initialisation runs on the main thread.
-	mainThread = windows.GetCurrentThreadId()
+	mainThread = threadID()
 )
 
 // groupAffinity is GROUP_AFFINITY.
@@ -59,25 +62,40 @@ func (m processMask) allows(id int) bool {
 	return m.process == m.system || id/groupSize == current()/groupSize && m.process>>(id%groupSize)&1 != 0
 }
 
-func swapAffinity(to groupAffinity) (before groupAffinity, err error) {
-	if ok, _, err := setThreadGroupAffinity.Call(uintptr(windows.CurrentThread()), uintptr(unsafe.Pointer(&to)), uintptr(unsafe.Pointer(&before))); ok == 0 {
-		return before, err
-	}
-	return before, nil
-}
-
-func bind(id int) (restore func() error, err error) {
-	before, err := swapAffinity(groupAffinity{mask: 1 << (uint(id) % groupSize), group: uint16(id / groupSize)})
+func setAffinity(thread int, to groupAffinity) error {
+	handle, err := windows.OpenThread(windows.THREAD_SET_INFORMATION|windows.THREAD_QUERY_INFORMATION, false, uint32(thread))
 	if err != nil {
-		return nil, fmt.Errorf("affinity: the OS refuses to bind a thread to CPU %d: %w", id, err)
-	}
-	return func() error {
-		_, err := swapAffinity(before)
 		return err
-	}, nil
+	}
+	defer func() { _ = windows.CloseHandle(handle) }()
+	if ok, _, err := setThreadGroupAffinity.Call(uintptr(handle), uintptr(unsafe.Pointer(&to)), 0); ok == 0 {
+		return err
+	}
+	return nil
 }
 
-func onMainThread() bool { return windows.GetCurrentThreadId() == mainThread }
+func confine(thread, cpu int) error {
+	mask, err := maskOfProcess()
+	if err != nil {
+		return err
+	}
+	if uint(cpu) >= cpulist.Limit || !mask.allows(cpu) {
+		return errNotAllowed
+	}
+	return setAffinity(thread, groupAffinity{mask: 1 << (cpu % groupSize), group: uint16(cpu / groupSize)})
+}
+
+// release gives a thread the mask that the process has now. With several processor groups
+// it cannot: a new thread spans them all, but only one group can be asked for.
+func release(thread int) bool {
+	groups, _, _ := getActiveProcessorGroupCount.Call()
+	mask, err := maskOfProcess()
+	return uint16(groups) == 1 && err == nil && setAffinity(thread, groupAffinity{mask: mask.process}) == nil
+}
+
+func threadID() int { return int(windows.GetCurrentThreadId()) }
+
+func onMainThread() bool { return threadID() == mainThread }
 
 func current() int {
 	var number struct {

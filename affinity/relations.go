@@ -54,7 +54,7 @@ func decodeRelations(records []byte) []CPU {
 }
 
 // decodeMasks returns, by rising ID, the CPUs in a GroupCount and the GROUP_AFFINITY
-// values after it. Before build 20348 a node or a cache has one, and a count of 0.
+// values after it. On older systems a node or a cache has one, and a count of 0.
 func decodeMasks(data []byte) (ids []int) {
 	for i := range max(int(binary.LittleEndian.Uint16(data)), 1) {
 		mask := data[2+i*(maskBytes+8):]

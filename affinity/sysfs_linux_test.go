@@ -102,7 +102,7 @@ func TestBindingSparesTheMainThreadAndIsUndone(t *testing.T) {
 			defer wg.Done()
 			assert.NoError(t, err)
 			assert.False(t, onMainThread())
-			mask, _ := maskOf(thisThread)
+			mask, _ := maskOf(threadID())
 			assert.Equal(t, []int{id}, members(mask))
 			threads[i] = unix.Gettid()
 		})
