@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 	"sync"
@@ -44,14 +45,14 @@ func place(policy affinity.Policy, size int, elastic bool) (*placement, error) {
 		return nil, err
 	}
 
-	cpus, slotOn := make([]int, size), make([]int, slices.Max(order)+1)
-	for i := size - 1; i >= 0; i-- {
-		cpus[i] = order[i%len(order)]
-		slotOn[cpus[i]] = i
+	procs := min(size, runtime.GOMAXPROCS(0))
+	cpus, slotOn := arrange(order, allowed, size, procs), make([]int, slices.Max(order)+1)
+	for i, id := range slices.Backward(cpus) {
+		slotOn[id] = i
 	}
 	inUse := cpus
 	if elastic {
-		inUse = cpus[:min(size, runtime.GOMAXPROCS(0))]
+		inUse = cpus[:procs]
 	}
 	for _, id := range inUse {
 		occupancy.workers[id]++
@@ -64,6 +65,41 @@ func place(policy affinity.Policy, size int, elastic bool) (*placement, error) {
 		}
 	})
 	return &placement{cpus, slotOn, len(slices.Compact(slices.Sorted(slices.Values(cpus)))), vacate}, nil
+}
+
+// arrange gives size slots the first CPUs of order, so that neighbours share a node and a
+// cache: they run neighbouring ranges, and recruit each other. Most work reaches only as
+// many slots as can run at once, so the best procs CPUs stay ahead, and repeats go last.
+func arrange(order []int, topology []affinity.CPU, size, procs int) []int {
+	type choice struct{ id, repeat, reserve, node, cache int }
+	byID := map[int]affinity.CPU{}
+	for _, cpu := range topology {
+		byID[cpu.ID] = cpu
+	}
+	choices, uses, nodes, caches := make([]choice, size), map[int]int{}, ranks{}, ranks{}
+	for i := range choices {
+		cpu := byID[order[i%len(order)]]
+		choices[i] = choice{cpu.ID, uses[cpu.ID], min(i/procs, 1), nodes.of(cpu.Node), caches.of(cpu.Cache)}
+		uses[cpu.ID]++
+	}
+	slices.SortStableFunc(choices, func(a, b choice) int {
+		return cmp.Or(a.repeat-b.repeat, a.reserve-b.reserve, a.node-b.node, a.cache-b.cache)
+	})
+	cpus := make([]int, size)
+	for i, c := range choices {
+		cpus[i] = c.id
+	}
+	return cpus
+}
+
+// ranks numbers groups as they are met, so that the one with the policy's best CPU is first.
+type ranks map[int]int
+
+func (r ranks) of(group int) int {
+	if _, met := r[group]; !met {
+		r[group] = len(r)
+	}
+	return r[group]
 }
 
 // seat returns the index of the slot that would compete with the caller for its CPU.
