@@ -5,8 +5,11 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
 )
 
 // occupancy counts the workers of all pinned pools on each CPU, so that pools
@@ -108,8 +111,41 @@ func (p *Pool) seat() int {
 	if p.placement == nil {
 		return -min(int(p.backlog.serving.Load()), 1)
 	}
-	if id := affinity.Current(); uint(id) < uint(len(p.placement.slotOn)) {
+	if id := callersCPU(); uint(id) < uint(len(p.placement.slotOn)) {
 		return p.placement.slotOn[id]
 	}
 	return 0
+}
+
+var _, hasCPUWord = host.CPUWord()
+
+// callersCPU is affinity.Current, but seldom enters the OS.
+func callersCPU() int {
+	if hasCPUWord && runtime.GOOS == "linux" {
+		return affinity.Current()
+	}
+	caller := host.Locality()
+	return sightings[caller%uint64(len(sightings))].locate(caller, host.Now(), affinity.Current)
+}
+
+// sightings has a prime length, which spreads out callers' aligned addresses.
+var sightings [251]sighting
+
+// sighting is where a caller was last seen. Callers that share one may race, but
+// a wrong CPU costs only a part that is taken back.
+type sighting struct {
+	caller uint64
+	at     time.Duration
+	cpu    int
+	_      host.Pad
+}
+
+// locate asks again once the caller could have parked, since it may then wake anywhere.
+func (s *sighting) locate(caller uint64, now time.Duration, ask func() int) int {
+	if host.Peek(&s.caller) != caller || host.Due(host.Peek(&s.at), cost.SpinTime, now) {
+		host.Poke(&s.cpu, ask())
+		host.Poke(&s.caller, caller)
+		host.Poke(&s.at, now)
+	}
+	return host.Peek(&s.cpu)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/cost"
 )
 
 // machine has two nodes, each with two caches of the given number of cores.
@@ -45,4 +46,15 @@ func TestASubtreeStaysInOneCache(t *testing.T) {
 	for i, id := range slots {
 		assert.Equal(t, cpus[slots[i&^7]].Cache, cpus[id].Cache, "slot %d and its recruiter", i)
 	}
+}
+
+func TestTheCallersCPUIsSeldomAskedFor(t *testing.T) {
+	var s sighting
+	asked := 0
+	ask := func() int { asked++; return asked }
+	assert.Equal(t, 1, s.locate(7, 0, ask))
+	assert.Equal(t, 1, s.locate(7, cost.SpinTime-1, ask), "a recent answer serves")
+	assert.Equal(t, 2, s.locate(7, cost.SpinTime, ask), "an old one does not")
+	assert.Equal(t, 3, s.locate(8, cost.SpinTime, ask), "nor another caller's")
+	assert.Equal(t, 4, s.locate(8, 0, ask), "nor one from before the clock jumped back")
 }
