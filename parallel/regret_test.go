@@ -201,3 +201,29 @@ func TestNestedLoopsFillAWidePool(t *testing.T) {
 		parallel.Do(shape[0], func(int, int) { parallel.Do(shape[1], func(int, int) { meet() }, on, name) }, on, name)
 	}
 }
+
+func TestALeaderThatIsTakenBackLeavesNoTeamIdle(t *testing.T) {
+	on, name := parallel.On(testkit.Pool(t, 64)), fresh()
+	for range 4 {
+		meet := testkit.Barrier(56)
+		parallel.Do(64, func(id, _ int) {
+			if id >= 8 {
+				time.Sleep(time.Millisecond)
+				meet()
+			}
+		}, on, name)
+	}
+}
+
+func TestWorkersThatComeFreeJoinATeamWithinATeam(t *testing.T) {
+	p := testkit.Pool(t, 16)
+	var held [14]pool.Slot
+	require.Equal(t, len(held), p.TryAcquire(held[:]))
+	release := sync.OnceFunc(func() {
+		for i := range held {
+			held[i].Release()
+		}
+	})
+	meet := testkit.Barrier(16)
+	parallel.Do(16, func(int, int) { time.Sleep(time.Millisecond); release(); meet() }, parallel.On(p), fresh())
+}

@@ -62,8 +62,8 @@ func (c *Cutter) least(setup time.Duration, unit float32) int {
 
 // Next sizes a piece when so many units are left.
 func (c *Cutter) Next(left int) int {
-	if c.Pieces >= MaxPieces-looks/2 { // The last few must get through the range.
-		return max(c.next(left), (left-1)/(MaxPieces-c.Pieces)+1)
+	if c.Pieces >= piecesPerShare { // Each stolen range must leave pieces for the next.
+		return max(c.next(left), (left-1)/max((MaxPieces-c.Pieces)/6, 1)+1)
 	}
 	return c.next(left)
 }
@@ -128,15 +128,19 @@ func (c *Cutter) Spent() bool { return c.Pieces >= MaxPieces-1 }
 // Brief reports whether the loop is too short for a steal to pay, as far as is known.
 func (c *Cutter) Brief() bool { return c.known && max(c.share, c.Busy) < 2*minPiece }
 
-// Remaining is the time that so many units will take, once there is evidence. In a
-// first call it is unbounded.
-func (c *Cutter) Remaining(left int) time.Duration {
-	switch {
-	case !c.known:
+// Forecast is the time that so many units are expected to take. In a first call it is unbounded.
+func (c *Cutter) Forecast(units int) time.Duration {
+	if !c.known {
 		return time.Hour
-	case c.Busy < minPiece:
-		return 0
 	}
 	_, unit := c.costs()
-	return timeOf(left, unit)
+	return timeOf(units, unit)
+}
+
+// Remaining is Forecast, once this call has given some evidence.
+func (c *Cutter) Remaining(left int) time.Duration {
+	if c.known && c.Busy < minPiece {
+		return 0
+	}
+	return c.Forecast(left)
 }

@@ -85,7 +85,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	spent := max(o.Wall, learnEvery) // A short call stands for those that were not learnt from.
 	h.insurance -= min(spent, h.insurance-h.insurance/2)
 	if surprise := work - before; known && changed && (!h.slowed || work > maxTrial) && surprise > change*WakeTime {
-		h.insurance = max(h.insurance, surprise/premium)
+		h.insurance = min(max(h.insurance, surprise/premium), priceHalfLife) // A suspend looks the same.
 	}
 
 	switch {

@@ -132,3 +132,29 @@ func TestPiecesAreBoundedWhateverTheClockSays(t *testing.T) {
 		require.LessOrEqual(t, cutter.Pieces, MaxPieces)
 	})
 }
+
+func TestCheapRangesLeavePiecesForTheHeavyOne(t *testing.T) {
+	c := callOf(Ranges, 100_000, 2)
+	var h History
+	var p Plan
+	h.Plan(c, &p)
+	cutter := h.Cutter(c, &p, c.Units, 2)
+	for size := c.Units / 2; size > c.Units/20; size /= 2 {
+		for left := size; left > 0; left -= cutter.last {
+			n := cutter.Next(left)
+			cutter.Observe(n, time.Duration(n)*40)
+		}
+	}
+	assert.Less(t, cutter.Pieces, MaxPieces-3)
+}
+
+func TestASuspendBuysLittleInsurance(t *testing.T) {
+	each := ns
+	m := model{call: callOf(Ranges, 64, 2), cost: func(lo, hi int, _ bool) time.Duration { return time.Duration(hi-lo) * each }}
+	m.mean(10)
+	each = time.Minute
+	m.run()
+	each = ns
+	m.mean(3000)
+	assert.True(t, m.history.Alone(m.call))
+}

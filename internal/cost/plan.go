@@ -83,7 +83,7 @@ func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
 		return Never
 	case work > change*expected:
 		return Always
-	case few:
+	case few && width <= Radix:
 		return IfShort
 	case work < looks*minPiece*time.Duration(width) && h.price < minPiece/2: // One piece each has been ending together.
 		return IfLate

@@ -113,9 +113,10 @@ func TestOnlyDenseLoopsWakeAndUselessWakesGrowRare(t *testing.T) {
 	assert.Zero(t, wakes(15*us, 2*ms, ms))
 	assert.Zero(t, wakes(500*ns, 10*us, ms))
 	assert.Greater(t, wakes(500*ns, 0, ms), 10_000)
-	assert.Less(t, wakes(500*ns, 0, 0), 200)
+	assert.Less(t, wakes(500*ns, 0, 0), 250)
 
 	high := Price{}.After(0, time.Hour).After(0, time.Hour)
+	assert.Equal(t, Price{}.After(0, time.Hour), high)
 	assert.Greater(t, high.At(time.Hour), WakeTime)
 	assert.Equal(t, WakeTime, high.At(time.Hour+time.Second))
 	assert.Equal(t, WakeTime, high.At(time.Minute), "the clock has jumped back")

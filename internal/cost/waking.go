@@ -20,15 +20,16 @@ func (p Price) At(now time.Duration) time.Duration {
 	return max(time.Duration(float64(WakeTime+p.extra)*math.Exp2(-float64(now-p.at)/float64(priceHalfLife))), WakeTime)
 }
 
-// After returns the price once a woken worker has gone back to sleep.
+// After returns the price once a woken worker has gone back to sleep. Useless wakes that
+// end together count as one, or a single short loop on a wide pool would raise it far.
 func (p Price) After(worked, now time.Duration) Price {
-	price := p.At(now)
-	if worked < BriefSpin {
-		price = min(price+price/4, priceHalfLife/4)
-	} else {
-		price -= min(worked, price/2)
+	switch price := p.At(now); {
+	case worked >= BriefSpin:
+		return Price{max(price-min(worked, price/2)-WakeTime, 0), now}
+	case uint64(now-p.at) > uint64(YieldEvery):
+		return Price{min(price+price/4, priceHalfLife/4) - WakeTime, now}
 	}
-	return Price{max(price-WakeTime, 0), now}
+	return p
 }
 
 // Demand is the time that one caller's recent loops would have saved, had more

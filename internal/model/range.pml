@@ -9,13 +9,12 @@
    -DWIDTH=n   the ids. With 2, a guest can only take the id of a member of the team.
    -DBRIEF     anybody may decline to steal or to offer, or the calls may run in order.
                Being left alone is then no fault.
-   -DSTRICT    being left alone is a fault even after a guest has found no free id. This
-               fails: an id stays owned for a moment after its owner's last look.
 
    Planted faults:
    -DSAME_TICKET  the second call has the ticket of the first.
    -DNO_OWNED     a member of the team does not mind that its id is owned.
-   -DNO_RECHECK   whoever leaves sets hungry, and does not look once more. */
+   -DNO_RECHECK   whoever leaves sets hungry, and does not look once more.
+   -DNO_RETURN    whoever leaves does not mind that work was offered meanwhile. */
 
 #ifndef WIDTH
 #define WIDTH 3
@@ -35,7 +34,7 @@ bool invited, guests; /* The offer's wanted or sent, and its guests. */
 
 /* For the assertions. */
 byte ran;             /* A bit for each unit. */
-bool inBody[WIDTH], open, turnedAway;
+bool inBody[WIDTH], open;
 byte present;         /* Those who have not left Run, counting a helper on its way. */
 
 #define pack(lo, hi) (ticket * 64 + (lo) * 8 + (hi))
@@ -50,10 +49,8 @@ byte present;         /* Those who have not left Run, counting a helper on its w
 
 #if defined(BRIEF)
 #define attended true
-#elif defined(STRICT)
-#define attended (isEmpty(id) || present > 1 || invited)
 #else
-#define attended (isEmpty(id) || present > 1 || invited || turnedAway)
+#define attended (isEmpty(id) || present > 1 || invited)
 #endif
 
 inline unclaimed(share) {
@@ -116,7 +113,7 @@ inline offerRest() {
     fi
 }
 
-inline participate() {
+inline drain() {
     do
     :: unclaimed(source);
        if
@@ -137,6 +134,18 @@ inline participate() {
        fi
     od;
     owned[id] = false
+}
+
+inline participate() {
+    do
+    :: drain();
+#ifdef NO_RETURN
+       break
+#else
+       if :: inOrder || hungry -> break :: else fi;
+       if :: atomic { !owned[id] -> owned[id] = true } :: owned[id] -> break fi
+#endif
+    od
 }
 
 inline Run(worker) {
@@ -160,7 +169,7 @@ inline visit() {
        participate();
        break
     :: atomic { owned[id] -> id = (id + 1) % WIDTH };
-       if :: id == homes % WIDTH -> turnedAway = true; break :: else fi
+       if :: id == homes % WIDTH -> break :: else fi
     od
 }
 
@@ -210,7 +219,7 @@ active proctype caller() {
            assert(ran == units(0, STEPS) && present == 0);
            /* Every range is empty, and where it ended no longer matters. */
            for (i : 0 .. WIDTH - 1) { assert(!owned[i]); rest[i] = rest[i] / 64 * 64 };
-           open = false; ran = 0; turnedAway = false; i = 0; id = 0; calls++
+           open = false; ran = 0; i = 0; id = 0; calls++
        }
     od
 }

@@ -21,6 +21,7 @@ func (h *Hold) Acquire(p *Pool, id int) bool {
 	l, ok := p.slots[id].acquireOrAnother(want)
 	if ok {
 		*h = Hold{lease: l, id: id}
+		l.work = nil // The worker cannot clear a brief loop's closure while the slot is held.
 	}
 	return ok
 }

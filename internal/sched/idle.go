@@ -37,8 +37,9 @@ func newIdleSet(size int) idleSet {
 	return set
 }
 
-// Awake is the number of workers that are busy or spinning.
-func (p *Pool) Awake() int { return int(p.awake.Load()) }
+// Awake is the number of workers that are busy or spinning. The count lags the bitmap,
+// so it can pass below 0 for a moment.
+func (p *Pool) Awake() int { return max(int(p.awake.Load()), 0) }
 
 // setSpinning is called by a worker when it wakes and before it sleeps, and by a holder
 // that it has left waiting.

@@ -33,15 +33,15 @@ type offers struct {
 	list []*Offer
 }
 
-// Offer asks for so many guests to run work, from the first reach workers and not on
-// the seat of the team's caller. Only a participant of the loop may call it.
+// Offer asks for so many more guests to run work, from the first reach workers and not
+// on the seat. Only a participant of the loop may call it.
 func (p *Pool) Offer(o *Offer, work Work, guests, reach, seat int) {
 	p.offers.mu.Lock()
 	if !o.made.Swap(true) {
 		p.offers.list = append(p.offers.list, o)
 		p.offers.any.Store(true)
 	}
-	o.work, o.search, o.wanted = work, search{int16(reach), int16(seat), true}, guests
+	o.work, o.search, o.wanted = work, search{int16(reach), int16(seat), true}, min(o.wanted+guests, reach)
 	p.offers.mu.Unlock()
 	p.sendGuests()
 }

@@ -159,12 +159,14 @@ func (l lease) finish(took time.Duration, failure *Panic) bool {
 
 func (l lease) finished() bool { return l.done.Load()>>1 >= l.ticket }
 
+func (l lease) failed() bool { return l.slot != nil && l.done.Load() == l.ticket<<1|1 }
+
 // join waits for a fill that has started, and returns its panic, if any.
 func (l lease) join(spin time.Duration) (failure *Panic) {
 	if !l.finished() {
 		l.pool.join(l.joined, spin, l.finished)
 	}
-	if l.done.Load() == l.ticket<<1|1 {
+	if l.failed() {
 		failure, l.failure = l.failure, nil
 	}
 	return failure

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"slices"
 	"time"
 	"unsafe"
 
@@ -90,13 +91,9 @@ func (t *Team) Recruit(width, reach int, wake bool) (hands, own int) {
 func (t *Team) Run(work Work, lo, kept, hi int) {
 	t.work, t.lo, t.kept, t.hi = work, lo, kept, hi
 	for i, from := 0, kept; i < t.size; i++ {
-		l, to, first := t.helpers[i], t.end(i), int16((i+1)*t.stride)
-		o := &l.order // Field by field, since a copy would wait for each store to the stack.
-		o.work, o.lo, o.hi = work, from, to
-		o.id, o.width = t.id+first, min(int16(t.stride), t.width-first)
-		o.reach, o.seat, o.wake = t.reach, t.seat, t.wake
+		l := t.helpers[i]
+		from = t.orderFor(i, from, &l.order)
 		t.Woke = l.fill(forTeam) || t.Woke
-		from = to
 	}
 	if t.Woke {
 		expose()
@@ -115,6 +112,16 @@ func (t *Team) Run(work Work, lo, kept, hi int) {
 		t.Ended = host.Now()
 	}
 	t.join()
+}
+
+// orderFor writes a helper's order, field by field, since a copy would wait for each
+// store to the stack. It returns where the next part starts.
+func (t *Team) orderFor(helper, from int, o *order) (to int) {
+	to, first := t.end(helper), int16((helper+1)*t.stride)
+	o.work, o.lo, o.hi = t.work, from, to
+	o.id, o.width = t.id+first, min(int16(t.stride), t.width-first)
+	o.reach, o.seat, o.wake = t.reach, t.seat, t.wake
+	return to
 }
 
 // end is where the part of a helper ends.
@@ -169,10 +176,18 @@ func (t *Team) join() {
 // one of those again until it has shown up.
 func (t *Team) takeBack() {
 	for i, from := 0, t.kept; i < t.size; i, from = i+1, t.end(i) {
-		if l := t.helpers[i]; !l.finished() && l.takeBack() {
-			t.helpers[i].slot, t.TookBack = nil, true
-			l.setSpinning(false) // Until it is seen to spin again.
-			t.Busy += t.pool.lead(&order{work: t.work, lo: from, hi: t.end(i), id: t.id})
+		l := t.helpers[i]
+		if l.finished() || !l.takeBack() {
+			continue
+		}
+		t.helpers[i].slot, t.TookBack = nil, true
+		l.setSpinning(false) // Until it is seen to spin again.
+		var o order
+		if t.orderFor(i, from, &o); o.width == 1 {
+			o.id = t.id
+		}
+		if !slices.ContainsFunc(t.helpers[:t.size], lease.failed) {
+			t.Busy += t.pool.lead(&o)
 		}
 	}
 }

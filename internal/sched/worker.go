@@ -63,6 +63,9 @@ func (p *Pool) inhabit(index int, life func(*Worker)) {
 	}
 }
 
+// AsWorker calls fn, which runs a loop's body, as a worker with no slot.
+func (p *Pool) AsWorker(fn func()) { p.inhabit(len(p.slots), func(*Worker) { fn() }) }
+
 func (s *slot) spawn() {
 	s.goroutines.Inc()
 	go func() {

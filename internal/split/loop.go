@@ -39,6 +39,7 @@ type layout struct {
 	shift        int
 	homes        int  // The shares that start with a range.
 	inOrder      bool // See cost.InOrder. All claim from the first share, which has the whole range.
+	offers       bool // See cost.Plan.Offer.
 	seat, extent int  // For offers: the caller's slot, and the pool's width.
 }
 
@@ -89,7 +90,7 @@ func (l *loop) begin(c *Call, seat, hands int) {
 	steps := (c.Units-base-1)>>shift + 1
 	update(&l.layout, layout{
 		pool: c.Pool, call: call, cutter: c.history.Cutter(&c.Call, &c.plan, max(steps, 1), hands),
-		base: base, steps: steps, shift: shift, homes: hands, inOrder: c.plan.InOrder(&c.Call, hands), seat: seat, extent: c.Pool.Width(),
+		base: base, steps: steps, shift: shift, homes: hands, inOrder: c.plan.InOrder(&c.Call, hands), offers: c.plan.Offer, seat: seat, extent: c.Pool.Width(),
 	})
 	if l.used.Load() != int32(used) {
 		l.used.Store(int32(used))
@@ -120,7 +121,7 @@ func (l *loop) run(c *Call, team *sched.Team, own int) {
 		sched.Raise(failure)
 	}()
 	if c.plan.Offer && l.homes < c.plan.Width {
-		l.askFor(c.plan.Width-l.homes, c.reach())
+		l.askFor(c.plan.Width-l.homes, c.reach(), l.seat)
 	}
 	team.Run(l.entry, 0, own, l.homes)
 }

@@ -34,7 +34,7 @@ func (w *witness) begin() {
 		defer func() { w.ended <- failure }()
 		var needed bool
 		if host.Unordered(func() { needed = <-w.needed }); needed {
-			sched.Catch(func() { l.participate(1, true) }, &failure)
+			l.pool.AsWorker(func() { sched.Catch(func() { l.participate(1, true) }, &failure) })
 		}
 	}()
 	if l.homes == 1 {
@@ -62,7 +62,8 @@ func (w *witness) Run(worker, lo, hi int) {
 }
 
 // end waits for the witness, and returns its panic, if any.
-func (w *witness) end() *sched.Panic {
+func (w *witness) end() (failure *sched.Panic) {
 	w.decide(false)
-	return <-w.ended
+	sched.Block(func() { failure = <-w.ended })
+	return failure
 }

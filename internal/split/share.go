@@ -56,10 +56,13 @@ func (l *loop) homeStart(id int) int {
 	return cost.Round(int(int64(l.steps)*int64(id)/int64(l.homes)), l.steps/l.homes)
 }
 
-// Run is how a member of the team, or a guest, takes part. Its units are shares.
+// Run is how a member of the team, or a guest, takes part. Its units are shares, and it
+// has several if it could recruit nobody for them.
 func (l *loop) Run(worker, lo, hi int) {
 	if worker == sched.Guest {
 		l.visit()
+	} else if hi-lo > 1 && l.offers {
+		l.askFor(hi-lo-1, cost.Reach(l.cutter.Forecast(l.steps), l.call.Cores, l.extent), l.seat)
 	}
 	for id := lo; id < hi; id++ {
 		if _, from, to := l.unclaimed(id); (from < to || id == worker) && !l.shares[id].owned.Swap(true) {
@@ -68,7 +71,7 @@ func (l *loop) Run(worker, lo, hi int) {
 	}
 }
 
-// visit takes part under the first free id, which is the caller's only as a last resort.
+// visit takes part under a free id, which is the caller's only as a last resort.
 func (l *loop) visit() {
 	for i := range l.call.Width {
 		id := (l.homes + i) % l.call.Width
@@ -76,14 +79,27 @@ func (l *loop) visit() {
 			for used := l.used.Load(); int(used) <= id && !l.used.CompareAndSwap(used, int32(id+1)); {
 				used = l.used.Load()
 			}
-			l.participate(id, false)
-			return
+			if spent := l.participate(id, false); !spent {
+				return
+			}
 		}
 	}
 }
 
-// participate runs the pieces of a share that the caller owns, then steals until it finds nothing.
-func (l *loop) participate(id int, exposed bool) {
+// participate works under an id that the caller owns, gives it up, and reports whether it
+// has had all its pieces. If work was offered meanwhile, a guest may have found no id free.
+func (l *loop) participate(id int, exposed bool) (spent bool) {
+	for spent = l.drain(id, exposed); !spent && !l.inOrder && !l.hungry.Load() && !l.stopped.Load(); {
+		if l.shares[id].owned.Swap(true) {
+			break
+		}
+		spent = l.drain(id, false)
+	}
+	return spent
+}
+
+// drain runs the pieces of a share, then steals until it finds nothing.
+func (l *loop) drain(id int, exposed bool) (spent bool) {
 	s, returned := &l.shares[id], false
 	if s.ticket != l.ticket {
 		s.cutter, s.ticket = l.cutter, l.ticket
@@ -124,6 +140,7 @@ func (l *loop) participate(id int, exposed bool) {
 		began = l.runPiece(s, id, l.unit(lo), l.unit(end), end-lo, began)
 	}
 	returned = true
+	return s.cutter.Spent()
 }
 
 func (l *loop) runPiece(s *share, id, lo, hi, steps int, began time.Duration) (ended time.Duration) {
@@ -179,8 +196,12 @@ func (l *loop) offerRest(s *share, left int) bool {
 		return false
 	}
 	l.hungry.Store(false)
-	l.askFor(guests, cost.Reach(work, l.call.Cores, l.extent))
+	seat := l.seat
+	if !l.shares[0].owned.Load() {
+		seat = -1 // The caller is only waiting.
+	}
+	l.askFor(guests, cost.Reach(work, l.call.Cores, l.extent), seat)
 	return true
 }
 
-func (l *loop) askFor(guests, reach int) { l.pool.Offer(&l.offer, l.entry, guests, reach, l.seat) }
+func (l *loop) askFor(guests, reach, seat int) { l.pool.Offer(&l.offer, l.entry, guests, reach, seat) }
