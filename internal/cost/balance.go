@@ -8,7 +8,7 @@ import (
 // balance is the split of a loop that runs in one piece for each participant. Its
 // amounts are fractions of an even part.
 type balance struct {
-	skew float32 // How much more than an even part the caller keeps.
+	skew float32 // Half of how much more the caller gets than each of its helpers.
 	step float32 // The last change of skew.
 	lag  float32 // How much later than the caller its helpers ended before that.
 	hold int32   // Updates for which to leave skew alone.
@@ -16,7 +16,7 @@ type balance struct {
 
 // Kept is the units that the caller keeps for own of so many participants.
 func (b *balance) Kept(units, own, hands int) int {
-	kept := float64(units) * float64(own) * float64(1+b.skew) / float64(hands)
+	kept := float64(units) * float64(own) * (float64(hands) + float64(2*b.skew)*float64(hands-own)) / float64(hands*hands)
 	most := units - hands + own
 	if kept >= float64(most) {
 		return most

@@ -66,7 +66,9 @@ func (s *Site) History() *History {
 // Store replaces it. If calls on several goroutines do so at once, any may prevail.
 func (s *Site) Store(h History) { host.Poke(&s.history, h) }
 
-// Forget makes every site unknown again, for tests.
+func init() { host.AtStart(Forget) }
+
+// Forget makes every site unknown again, for tests and simulations.
 func Forget() {
 	for _, s := range sites.All {
 		s.Store(History{})

@@ -76,6 +76,15 @@ func (y Yields) Restart(now time.Duration) Yields {
 	return Yields{now, max(y.gap, YieldEvery), y.usual}
 }
 
+// Among spaces out the yields of one of so many workers, since each takes the runtime's
+// global lock. Together they are as quick to run a goroutine that waits.
+func (y Yields) Among(workers int) Yields {
+	if !y.Hurried() {
+		y.gap = max(y.gap, YieldEvery*time.Duration(workers/(2*Radix)))
+	}
+	return y
+}
+
 // Hurried reports whether the last yield ran a goroutine that did I/O, it seems.
 func (y Yields) Hurried() bool { return y.gap < YieldEvery }
 

@@ -1,3 +1,5 @@
+//go:build !sim
+
 package host
 
 import "time"
@@ -16,9 +18,3 @@ var Skew time.Duration
 //
 //go:norace
 func Now() time.Duration { return time.Duration(ticks()*scale>>scaleBits) + Skew }
-
-// Elapsed is the time between two readings, or 0 if the clock jumped back.
-func Elapsed(from, to time.Duration) time.Duration { return max(to-from, 0) }
-
-// Due reports whether a period has passed since a reading, or the clock has jumped back.
-func Due(since, period, now time.Duration) bool { return uint64(now-since) >= uint64(period) }

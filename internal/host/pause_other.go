@@ -1,4 +1,4 @@
-//go:build purego || !(amd64 || arm64)
+//go:build !sim && (purego || !(amd64 || arm64))
 
 package host
 

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 )
 
 // Peek reads an estimate that other goroutines may be poking. Each word is old

@@ -3,7 +3,7 @@ package sched
 import (
 	"fmt"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/host"
 )

@@ -3,6 +3,7 @@ package sched
 import (
 	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
 )
 
 // Hold is a user's hold on one worker. The zero value holds nothing.
@@ -41,7 +42,7 @@ func (h *Hold) Fill(c callable.Callable) {
 	l.ticket = l.hold.Add(2)
 	l.callable, l.id, h.filled = c, int16(h.id), true
 	if l.fill(forUser) {
-		expose()
+		host.Expose()
 	}
 }
 

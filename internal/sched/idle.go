@@ -2,20 +2,31 @@ package sched
 
 import (
 	"math/bits"
-	"sync/atomic"
+
+	"github.com/spindle/spindle/internal/atomic"
+	"github.com/spindle/spindle/internal/host"
 )
 
-// bitmap has a bit for each slot.
-type bitmap []atomic.Uint64
+// groupSize is the slots in a word of a bitmap. Each word has a cache line, so that a wide
+// pool's workers do not all meet on one.
+const groupSize = 16
 
-// add leaves the line shared if the bit is set already.
-func (b bitmap) add(i int) {
-	if word, bit := &b[uint(i)/64], uint64(1)<<(uint(i)%64); word.Load()&bit == 0 {
-		word.Or(bit)
-	}
+// bitmap has a bit for each slot.
+type bitmap []struct {
+	atomic.Uint32
+	_ [host.LineSize - 4]byte
 }
 
-func (b bitmap) remove(i int) { b[uint(i)/64].And(^(uint64(1) << (uint(i) % 64))) }
+// set reports whether it changed the bit. If not, it leaves the line shared.
+func (b bitmap) set(i int, on bool) bool {
+	word, bit := &b[uint(i)/groupSize], uint32(1)<<(uint(i)%groupSize)
+	for old := word.Load(); old&bit != 0 != on; old = word.Load() {
+		if word.CompareAndSwap(old, old^bit) {
+			return true
+		}
+	}
+	return false
+}
 
 // idleSet finds a free slot without a look at each. Loops that get their usual
 // slots never write to it.
@@ -27,12 +38,10 @@ type idleSet struct {
 }
 
 func newIdleSet(size int) idleSet {
-	const wordsPerLine = 16
-	words := (size + 63) / 64
-	room := (words + wordsPerLine - 1) &^ (wordsPerLine - 1)
-	set := idleSet{make(bitmap, words, room), make(bitmap, words, room)}
+	words := (size + groupSize - 1) / groupSize
+	set := idleSet{make(bitmap, words), make(bitmap, words)}
 	for i := range size {
-		set.free.add(i)
+		set.free.set(i, true)
 	}
 	return set
 }
@@ -44,11 +53,10 @@ func (p *Pool) Awake() int { return max(int(p.awake.Load()), 0) }
 // setSpinning is called by a worker when it wakes and before it sleeps, and by a holder
 // that it has left waiting.
 func (s *slot) setSpinning(on bool) {
-	p, bit := s.pool, uint64(1)<<(s.index%64)
-	if word := &p.idle.spinning[s.index/64]; on && word.Load()&bit == 0 && word.Or(bit)&bit == 0 {
-		p.awake.Inc()
-	} else if !on && word.And(^bit)&bit != 0 {
-		p.awake.Dec()
+	if changed := s.pool.idle.spinning.set(s.index, on); changed && on {
+		s.pool.awake.Inc()
+	} else if changed {
+		s.pool.awake.Dec()
 	}
 }
 
@@ -61,7 +69,7 @@ type search struct {
 
 // acquireOrAnother takes s or, failing that, another slot, awake if possible.
 func (s *slot) acquireOrAnother(want search) (lease, bool) {
-	if s.presence.Load() == awake && s.index != int(want.seat) {
+	if (want.wake || s.presence.Load() == awake) && s.index != int(want.seat) {
 		if l, ok := s.acquire(); ok {
 			return l, true
 		}
@@ -79,18 +87,18 @@ func (p *Pool) acquireAny(near int, want search) (lease, bool) {
 
 // acquireFrom tries the free slots in a set, from near upwards and then round.
 func (p *Pool) acquireFrom(set bitmap, near int, want search) (lease, bool) {
-	free, words := p.idle.free, (int(want.reach)+63)/64
+	free, words := p.idle.free, (int(want.reach)+groupSize-1)/groupSize
 	for i := range words {
-		word := (near/64 + i) % words
-		candidates := bits.RotateLeft64(free[word].Load()&set[word].Load(), -near)
+		word := (near/groupSize + i) % words
+		candidates := bits.RotateLeft16(uint16(free[word].Load()&set[word].Load()), -near)
 		for ; candidates != 0; candidates &= candidates - 1 {
-			index := 64*word + (bits.TrailingZeros64(candidates)+near)%64
+			index := groupSize*word + (bits.TrailingZeros16(candidates)+near)%groupSize
 			if index >= int(want.reach) || index == int(want.seat) {
 				continue
 			}
 			// A release frees the slot and then reads the bit, so one side sees the other.
 			s := p.slots[index]
-			free.remove(index)
+			free.set(index, false)
 			for s.hold.Load()&1 == 0 {
 				if l, ok := s.acquire(); ok {
 					return l, true

@@ -1,17 +1,20 @@
 package sched
 
 import (
-	"runtime"
 	"time"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
 )
 
 // process is the state that all pools share.
-var process struct {
+var process processState
+
+func init() { host.AtStart(func() { process = processState{} }) }
+
+type processState struct {
 	_        host.Align64
 	polledAt atomic.Int64
 	// idledAt is when a P was last left with nothing to do, or 0 if other goroutines have run
@@ -26,7 +29,7 @@ func (p *Pool) fillsEveryP() bool { return process.awake.Load()+1 >= p.procs.Loa
 
 // Pace yields now and then after a loop that had help, if no P may be idle. Nothing else
 // runs the timers on the P of a caller whose loops follow each other. And after a wake,
-// the goroutine that expose left would hold the worker's thread up for 50 µs when it parks.
+// the goroutine that host.Expose left would hold the worker's thread up for 50 µs when it parks.
 func (t *Team) Pace(c *Counts) {
 	y := host.Peek(&c.yields)
 	switch {
@@ -58,13 +61,20 @@ func (w *Worker) pace(now time.Duration) {
 		host.PollNetwork()
 	}
 	// A helper is worth less than any other thread, and now it holds nobody up.
-	if w.yields = yield(w.yields, now); !w.shift.on {
+	if w.yields = yield(w.yields, now).Among(w.pool.Cores()); !w.shift.on {
 		host.YieldThread()
 	}
 }
 
+// noteIdle is called before a goroutine of the engine sleeps.
+func noteIdle(now time.Duration) {
+	if host.Due(time.Duration(process.idledAt.Load()), cost.ProcsLifetime, now) {
+		process.idledAt.Store(int64(now))
+	}
+}
+
 func yield(y cost.Yields, began time.Duration) cost.Yields {
-	runtime.Gosched()
+	host.Yield()
 	now := host.Now()
 	y, othersRan := y.After(host.Elapsed(began, now), now)
 	if othersRan && process.idledAt.Load() != 0 {

@@ -2,9 +2,9 @@ package sched
 
 import (
 	"slices"
-	"sync"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
+	"github.com/spindle/spindle/internal/host"
 
 	"github.com/spindle/spindle/internal/cost"
 )
@@ -29,7 +29,7 @@ type Offer struct {
 // offers is the pool's list of those that have not been ended.
 type offers struct {
 	any  atomic.Bool
-	mu   sync.Mutex
+	mu   host.Mutex
 	list []*Offer
 }
 
@@ -53,22 +53,31 @@ func (p *Pool) sendGuests() {
 		return
 	}
 	woke := false
-	p.offers.mu.Lock()
-	for _, o := range p.offers.list {
-		for o.wanted > 0 && o.sent < 2+int(o.guests.Load()) {
-			l, ok := p.acquireOrWant(0, o.search)
-			if !ok {
-				break
-			}
-			o.wanted--
-			o.sent++
+	for range 2 {
+		if l, ok := p.acquireGuest(); ok {
 			woke = l.fill(forOffer) || woke
 		}
 	}
-	p.offers.mu.Unlock()
 	if woke {
-		expose()
+		host.Expose()
 	}
+}
+
+// acquireGuest takes a slot for an offer that wants one, and counts it as sent.
+func (p *Pool) acquireGuest() (lease, bool) {
+	p.offers.mu.Lock()
+	defer p.offers.mu.Unlock()
+	for _, o := range p.offers.list {
+		if o.wanted == 0 {
+			continue
+		}
+		if l, ok := p.acquireOrWant(0, o.search); ok {
+			o.wanted--
+			o.sent++
+			return l, true
+		}
+	}
+	return lease{}, false
 }
 
 // admitGuest returns an offer that has sent for a guest, if one is still open.

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"time"
+
+	"github.com/spindle/spindle/internal/host"
 )
 
 // ErrGoexit is the Value of a Panic that stands for runtime.Goexit.
@@ -82,7 +84,7 @@ func IsPanic(err error) bool {
 
 // LogUnheard logs a panic of asynchronous work after a second, unless heard then reports true.
 func LogUnheard(err error, heard func() bool) {
-	time.AfterFunc(time.Second, func() {
+	host.AfterFunc(time.Second, func() {
 		if !heard() {
 			log.Printf("spindle: nobody has waited for work that panicked: %v", err)
 		}

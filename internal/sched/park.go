@@ -14,14 +14,13 @@ type rest struct {
 	slept, worked time.Duration // In the last sleep, and since.
 	took          time.Duration // By the last job.
 	jobs          int           // Since then: 0, 1, or 2 for more.
-	timer         *time.Timer
 }
 
 // rise starts a waking period.
 func (w *Worker) rise(slept time.Duration) {
 	r := &w.rest
 	r.since, r.spin, r.slept, r.worked, r.jobs = host.Now(), cost.SpinTime, slept, 0, 0
-	w.yields = w.yields.Restart(r.since)
+	w.yields = w.yields.Restart(r.since).Among(w.pool.Cores())
 	w.slot.setSpinning(w.maySpin())
 }
 
@@ -75,7 +74,7 @@ func (w *Worker) park() bool {
 	host.Poke(&p.wakePrice, host.Peek(&p.wakePrice).After(r.worked, now))
 	s.setSpinning(false)
 	p.Counts().parks.Inc()
-	process.idledAt.Store(int64(now))
+	noteIdle(now)
 	process.awake.Dec()
 	defer process.awake.Inc()
 
@@ -86,19 +85,11 @@ func (w *Worker) park() bool {
 	} else if p.closed.Load() && s.retire() {
 		return false
 	}
-	if r.timer == nil {
-		r.timer = time.NewTimer(cost.RetireAfter)
-	} else {
-		r.timer.Reset(cost.RetireAfter)
-	}
-	select {
-	case <-s.wakes:
-		r.timer.Stop()
-	case <-r.timer.C:
+	if !s.parker.Park(cost.RetireAfter) {
 		if s.retire() {
 			return false
 		}
-		<-s.wakes
+		s.parker.Park(0)
 	}
 	w.rise(host.Elapsed(now, host.Now()))
 	return true

@@ -48,7 +48,7 @@ func place(policy affinity.Policy, size int, elastic bool) (*placement, error) {
 		return nil, err
 	}
 
-	procs := min(size, runtime.GOMAXPROCS(0))
+	procs := min(size, host.Procs())
 	cpus, slotOn := arrange(order, allowed, size, procs), make([]int, slices.Max(order)+1)
 	for i, id := range slices.Backward(cpus) {
 		slotOn[id] = i

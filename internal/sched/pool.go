@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"time"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/affinity"
 	"github.com/spindle/spindle/internal/cost"
@@ -46,7 +46,7 @@ type Pool struct {
 func New(size int, policy *affinity.Policy) (*Pool, error) {
 	elastic := size == 0
 	if elastic {
-		size = min(max(runtime.NumCPU(), runtime.GOMAXPROCS(0)), MaxWorkers)
+		size = min(max(host.CPUs(), host.Procs()), MaxWorkers)
 	}
 	if policy == nil {
 		return newPool(size, elastic), nil
@@ -63,7 +63,7 @@ func New(size int, policy *affinity.Policy) (*Pool, error) {
 
 func newPool(size int, elastic bool) *Pool {
 	p := &Pool{slots: make([]*slot, size), idle: newIdleSet(size), meter: newMeter(size), elastic: elastic}
-	p.procs.Store(int32(runtime.GOMAXPROCS(0)))
+	p.procs.Store(int32(host.Procs()))
 	p.backlog.local = make([]queue, size+1)
 	for i := range p.slots {
 		p.slots[i] = newSlot(p, i)
@@ -83,7 +83,7 @@ func (p *Pool) Refresh(now time.Duration) bool {
 		return false
 	}
 	host.Poke(&p.procsAt, now)
-	procs := int32(runtime.GOMAXPROCS(0))
+	procs := int32(host.Procs())
 	return p.procs.Load() != procs && p.procs.Swap(procs) != procs
 }
 

@@ -1,9 +1,7 @@
 package sched
 
 import (
-	"sync"
-
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/host"
 )
@@ -57,7 +55,7 @@ func (r *ring) remove(place *Job) (job Job) {
 // queue is a ring that workers share. A lock is enough: its owner meets no
 // contention, and others take many jobs at a time.
 type queue struct {
-	mu   sync.Mutex
+	mu   host.Mutex
 	ring ring
 	// occupied is written only when it changes, so that looking costs the owner little.
 	occupied atomic.Bool

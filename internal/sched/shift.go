@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"math/rand/v2"
 	"time"
 
 	"github.com/spindle/spindle/internal/cost"
@@ -39,15 +38,18 @@ func (p *Pool) beginShift(l lease) {
 	b.searching.Inc()
 	if l.slot != nil {
 		if l.fill(forBacklog) {
-			expose()
+			host.Expose()
 		}
 		return
 	}
 	// A bound goroutine keeps its thread while it blocks, so only the first few are.
-	go p.inhabit(int(b.spares.Inc())-1, func(w *Worker) {
-		defer w.endShift()
-		defer b.spares.Dec()
-		w.serve()
+	index := int(b.spares.Inc()) - 1
+	host.Go(index, func() {
+		p.inhabit(index, func(w *Worker) {
+			defer w.endShift()
+			defer b.spares.Dec()
+			w.serve()
+		})
 	})
 }
 
@@ -154,7 +156,7 @@ func (w *Worker) find() Job {
 	if w.fetchSubmitted(); sh.batch.length > 0 {
 		return w.keepBatch()
 	}
-	first := rand.IntN(len(b.local))
+	first := host.IntN(len(b.local))
 	for i := range b.local {
 		if b.local[(first+i)%len(b.local)].takeHalf(&sh.batch); sh.batch.length > 0 {
 			sh.stolen += sh.batch.length

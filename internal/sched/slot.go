@@ -4,7 +4,7 @@ import (
 	"time"
 	"unsafe"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/internal/host"
@@ -71,8 +71,8 @@ type reportLine struct {
 type fixture struct {
 	pool       *Pool
 	index      int
-	wakes      chan struct{} // Made by each worker, before it first parks.
-	goroutines atomic.Int32  // Live workers: 2 while one leaves and the next starts.
+	parker     *host.Parker // Made by each worker, before it first parks.
+	goroutines atomic.Int32 // Live workers: 2 while one leaves and the next starts.
 	joined     *Signal
 }
 
@@ -116,7 +116,7 @@ func (l lease) release() {
 		return
 	}
 	p := l.pool
-	if p.idle.free.add(l.index); p.wanted.Load() {
+	if p.idle.free.set(l.index, true); p.wanted.Load() {
 		p.wanted.Store(false)
 		p.recheck()
 		p.sendGuests()
@@ -126,9 +126,12 @@ func (l lease) release() {
 // fill publishes what the holder has written, and reports whether that took a wake.
 // The holder posts and then reads the presence; the worker does the reverse.
 func (l lease) fill(why purpose) (woke bool) {
-	l.posted.Store(l.ticket<<purposeBits | uint64(why))
-	return l.presence.Load() != awake && l.wake()
+	l.posted.Store(l.posting(why))
+	return l.rouse()
 }
+
+func (l lease) posting(why purpose) uint64 { return l.ticket<<purposeBits | uint64(why) }
+func (l lease) rouse() (woke bool)         { return l.presence.Load() != awake && l.wake() }
 
 // start and takeBack race for a fill, and exactly one succeeds.
 func (l lease) start() bool { return l.decide(l.ticket << 1) }
@@ -183,7 +186,7 @@ func (s *slot) wake() bool {
 	case awake:
 		return false
 	case asleep:
-		s.wakes <- struct{}{}
+		s.parker.Unpark()
 	default:
 		s.spawn()
 	}
@@ -191,14 +194,10 @@ func (s *slot) wake() bool {
 	return true
 }
 
-// expose follows the last of some wakes. That worker is next in line on this P, where
-// other Ps leave it for about 100 µs. A second goroutine pushes it into the open.
-func expose() { go func() {}() }
-
 // nudge wakes a sleeping worker without giving it work.
 func (s *slot) nudge() {
 	if s.presence.CompareAndSwap(asleep, awake) {
-		s.wakes <- struct{}{}
+		s.parker.Unpark()
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
 )
@@ -72,9 +73,6 @@ func (t *Team) Recruit(width, reach int, wake bool) (hands, own int) {
 		if !ok {
 			break
 		}
-		if width > 2 {
-			host.PrepareWrite(unsafe.Pointer(&l.posted))
-		}
 		t.helpers[t.size] = l
 		t.size++
 	}
@@ -93,10 +91,17 @@ func (t *Team) Run(work Work, lo, kept, hi int) {
 	for i, from := 0, kept; i < t.size; i++ {
 		l := t.helpers[i]
 		from = t.orderFor(i, from, &l.order)
-		t.Woke = l.fill(forTeam) || t.Woke
+		if i < t.size-1 {
+			atomic.Publish(&l.posted, l.posting(forTeam))
+		} else {
+			l.posted.Store(l.posting(forTeam)) // The fence for them all.
+		}
+	}
+	for _, l := range t.helpers[:t.size] {
+		t.Woke = l.rouse() || t.Woke
 	}
 	if t.Woke {
-		expose()
+		host.Expose()
 	}
 	defer t.dismiss()
 	t.Began = host.Now()

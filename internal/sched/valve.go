@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/host"
 )

@@ -2,11 +2,9 @@ package sched
 
 import (
 	"context"
-	"runtime"
-	"sync"
 	"time"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
@@ -16,8 +14,8 @@ import (
 // zero value is ready, and must not be copied.
 type Signal struct {
 	sleepers atomic.Int32
-	mu       sync.Mutex
-	cond     sync.Cond
+	mu       host.Mutex
+	cond     host.Cond
 }
 
 // Notify makes sleepers check their conditions again, and reports whether there
@@ -46,7 +44,7 @@ func (p *Pool) Await(ctx context.Context, s *Signal, done func() bool) error {
 			return p.sleep(ctx, s, done)
 		}
 		if spin.looked() && spin.spent > cost.BriefSpin/2 {
-			runtime.Gosched()
+			host.Yield()
 		}
 	}
 	return nil
@@ -66,8 +64,8 @@ func (p *Pool) join(s *Signal, limit time.Duration, done func() bool) {
 // and sleeps a little longer each time if it may.
 func poll(pending, maySleep func() bool) {
 	for pause := time.Microsecond; pending(); pause = min(pause+pause/4, cost.RetireAfter/10) {
-		if runtime.Gosched(); pause > cost.SpinTime && maySleep() {
-			time.Sleep(pause)
+		if host.Yield(); pause > cost.SpinTime && maySleep() {
+			host.Sleep(pause)
 		}
 	}
 }
@@ -99,7 +97,7 @@ func (p *Pool) sleep(ctx context.Context, s *Signal, done func() bool) (err erro
 		s.sleepers.Inc()
 		defer s.sleepers.Dec()
 		for pending() {
-			process.idledAt.Store(int64(host.Now()))
+			noteIdle(host.Now())
 			s.cond.Wait()
 		}
 	})

@@ -2,7 +2,6 @@ package sched
 
 import (
 	"context"
-	"runtime"
 	"runtime/pprof"
 	"time"
 	"unsafe"
@@ -68,18 +67,18 @@ func (p *Pool) AsWorker(fn func()) { p.inhabit(len(p.slots), func(*Worker) { fn(
 
 func (s *slot) spawn() {
 	s.goroutines.Inc()
-	go func() {
+	host.Go(s.index, func() {
 		defer s.goroutines.Dec()
 		s.pool.inhabit(s.index, func(w *Worker) {
 			w.slot, w.seen = s, s.done.Load()>>1
 			w.live()
 		})
-	}()
+	})
 }
 
 func (w *Worker) live() {
 	s := w.slot
-	s.wakes = make(chan struct{}, 1)
+	s.parker = host.NewParker()
 	w.rise(cost.RetireAfter)
 	var (
 		l       = lease{slot: s}
@@ -162,7 +161,7 @@ func (w *Worker) conclude(l lease, why purpose, took time.Duration, failure *Pan
 func (w *Worker) worked(took time.Duration) {
 	if w.wokeAnother {
 		w.wokeAnother = false
-		runtime.Gosched()
+		host.Yield()
 	}
 	now, r := host.Now(), &w.rest
 	idle := host.Elapsed(r.since, now)

@@ -3,9 +3,8 @@ package split
 import (
 	"cmp"
 	"math/bits"
-	"sync"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
@@ -43,7 +42,7 @@ type layout struct {
 	seat, extent int  // For offers: the caller's slot, and the pool's width.
 }
 
-var loops = sync.Pool{New: func() any { return new(loop) }}
+var loops = host.Pool{New: func() any { return new(loop) }}
 
 func update[T comparable](field *T, value T) {
 	if *field != value {

@@ -1,11 +1,10 @@
 package split
 
 import (
-	"math/rand/v2"
 	"time"
 	"unsafe"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
@@ -175,7 +174,7 @@ func (l *loop) steal(thief int) bool {
 	for i := range tries {
 		victim := (thief + 1 + i) % used
 		if i >= cost.Radix && tries < used-1 {
-			victim = rand.IntN(used)
+			victim = host.IntN(used)
 		}
 		for word, lo, hi := l.unclaimed(victim); lo < hi; word, lo, hi = l.unclaimed(victim) {
 			if mid := hi - own.cutter.Steal(hi-lo); l.shares[victim].rest.CompareAndSwap(word, l.pack(lo, mid)) {
@@ -191,7 +190,7 @@ func (l *loop) steal(thief int) bool {
 // offerRest asks for guests if so many steps are worth them, and reports whether it did.
 func (l *loop) offerRest(s *share, left int) bool {
 	work := s.cutter.Remaining(left)
-	guests := min(cost.Hands(work, &l.call)-1, left, l.call.Width-1)
+	guests := min(cost.Hands(work, &l.call)-1, left, l.call.Width-1, cost.Radix)
 	if guests < 1 {
 		return false
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/parallel/task"
 )

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"weak"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/pool"

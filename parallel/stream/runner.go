@@ -53,7 +53,7 @@ func (r *runner) Run(w *sched.Worker) (next sched.Job) {
 			next = w.Yield(r, r.stream.priority)
 		}
 		if woke || wokeProducer {
-			runtime.Gosched()
+			host.Yield()
 		}
 	}()
 	sched.Catch(r.runItems, &panicked)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
@@ -24,7 +23,7 @@ type Stream struct {
 	valve    sched.Valve
 	_        host.Pad
 
-	mu       sync.Mutex
+	mu       host.Mutex
 	inbox    []item
 	queued   int64  // Items ever queued, and so the number of the latest.
 	finished int64  // An old reading of progress.ended, which is a cache miss away.

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"sync"
+
+	"github.com/spindle/spindle/internal/host"
 )
 
 // BudgetError says that a graph would not fit its [Budget] even if run serially.
@@ -27,7 +28,7 @@ type ledger struct {
 	queue     []*Task // The tasks that need a booking, in order.
 	producers []producer
 
-	mu                  sync.Mutex
+	mu                  host.Mutex
 	next                int // In queue.
 	booked, inUse, peak int64
 }

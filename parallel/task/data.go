@@ -3,8 +3,9 @@ package task
 import (
 	"maps"
 	"slices"
-	"sync"
 	"unsafe"
+
+	"github.com/spindle/spindle/internal/host"
 )
 
 // minPrune is the fewest entries worth sweeping for finished tasks.
@@ -13,7 +14,7 @@ const minPrune = 64
 // accesses turns what tasks read and write into dependencies. One lock covers all
 // the keys of a task, so that concurrent submissions cannot form a cycle.
 type accesses struct {
-	mu      sync.Mutex
+	mu      host.Mutex
 	byKey   map[unsafe.Pointer]*usage
 	pruneAt int
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"sync"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
+	"github.com/spindle/spindle/internal/host"
 
 	"github.com/spindle/spindle/internal/sched"
 )
@@ -42,7 +42,7 @@ const maxPanics = 8
 // failures is what waiting for a whole group reports: the first error, and the panics.
 type failures struct {
 	occurred atomic.Bool
-	mu       sync.Mutex
+	mu       host.Mutex
 	kept     []*failure
 	dropped  int
 	waiters  atomic.Int32

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/pool"
 )

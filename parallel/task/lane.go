@@ -2,7 +2,6 @@ package task
 
 import (
 	"fmt"
-	"runtime"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
@@ -53,7 +52,7 @@ func (g *Group) stint(w *sched.Worker, first sched.Job) (next sched.Job) {
 			g.spareLanes.Delete(w)
 		}
 		if l.credit > 0 && g.settle(l.credit) || l.woke {
-			runtime.Gosched()
+			host.Yield()
 		}
 		l.credit, l.woke, l.foreign = 0, false, nil
 	}()

@@ -2,11 +2,9 @@ package task
 
 import (
 	"context"
-	"math/rand/v2"
-	"sync"
 	"time"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
@@ -58,7 +56,7 @@ type recursion[A, R any] struct {
 	helpers   atomic.Int32 // Submitted and not yet gone.
 	searching atomic.Int32 // Those of them that have no call to make.
 	_         host.Pad
-	mu        sync.Mutex   // Orders counting a call with closing.
+	mu        host.Mutex   // Orders counting a call with closing.
 	calls     atomic.Int32 // Thefts that have not ended.
 }
 
@@ -165,7 +163,7 @@ func (r *recursion[A, R]) Run(*sched.Worker) sched.Job {
 }
 
 func (r *recursion[A, R]) stealAny(s *Stack[A, R]) *theft[A, R] {
-	first := rand.IntN(len(r.seats))
+	first := host.IntN(len(r.seats))
 	for i := range r.seats {
 		if victim := r.seats[(first+i)%len(r.seats)].stack.Load(); victim != nil {
 			if t := s.steal(victim, nil); t != nil {

@@ -2,10 +2,9 @@ package task
 
 import (
 	"context"
-	"sync"
 	"time"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
@@ -45,7 +44,7 @@ type Stack[A, R any] struct {
 	stealable atomic.Bool // stolen < len(public)
 	awaiting  atomic.Pointer[theft[A, R]]
 	_         host.Pad
-	mu        sync.Mutex
+	mu        host.Mutex
 	public    []A
 	stolen    int // public[:stolen] have been taken.
 	thefts    []*theft[A, R]

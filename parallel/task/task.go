@@ -2,9 +2,8 @@ package task
 
 import (
 	"context"
-	"sync"
 
-	"go.uber.org/atomic"
+	"github.com/spindle/spindle/internal/atomic"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
@@ -22,7 +21,7 @@ type Task struct {
 	// state is a status, below the number of the graph's run that it belongs to.
 	state   host.Int32
 	failure atomic.Pointer[failure] // Its own, or that of a dependency.
-	mu      sync.Mutex              // In a group, orders finishing with adding to next.
+	mu      host.Mutex              // In a group, orders finishing with adding to next.
 	next    successors
 	alarm   atomic.Pointer[sched.Signal] // Made by the first to wait for the task.
 	extra   *extra
