@@ -137,10 +137,15 @@ func (c *Cutter) Forecast(units int) time.Duration {
 	return timeOf(units, unit)
 }
 
-// Remaining is Forecast, once this call has given some evidence.
+// Remaining is the time that so many units will take, once this call has given some
+// evidence. A first call of a few units cannot wait for that.
 func (c *Cutter) Remaining(left int) time.Duration {
-	if c.known && c.Busy < minPiece {
+	switch {
+	case !c.known && c.home <= Radix:
+		return time.Hour
+	case c.Busy < minPiece:
 		return 0
 	}
-	return c.Forecast(left)
+	_, unit := c.costs()
+	return timeOf(left, unit)
 }

@@ -23,7 +23,6 @@ type Call struct {
 	Units, Iterations int
 	Width, Cores      int           // The most participants, and how many of them can run at once.
 	WakePrice         time.Duration // See Price.
-	Demand            time.Duration // See Demand.
 }
 
 // Plan is how to run one call.
@@ -147,13 +146,11 @@ func (p *Plan) InOrder(c *Call, hands int) bool {
 }
 
 // Recruits returns the participants to ask for when so many workers are awake, and
-// whether to wake others. A dense run of short loops doubles those that are awake.
-func (p *Plan) Recruits(c *Call, awake int) (width int, wake bool) {
-	woken := p.Woken
-	if c.Demand > c.WakePrice {
-		woken = max(woken, 2*(awake+1))
-	}
-	return min(p.Width, max(woken, awake+1)), woken > awake+1 || woken >= p.Width
+// whether to wake others. A wide team wakes the few of its usual workers who sleep, or
+// each call would search for others.
+func (p *Plan) Recruits(awake int) (width int, wake bool) {
+	width = min(p.Width, max(p.Woken, awake+1))
+	return width, p.Woken > awake+1 || p.Woken >= p.Width || width > Radix
 }
 
 // Watch says how a call that runs alone finds out that it has turned heavy. It looks at

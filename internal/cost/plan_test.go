@@ -72,20 +72,18 @@ func TestPlan(t *testing.T) {
 
 func TestRecruits(t *testing.T) {
 	for _, c := range []struct {
-		plan   Plan
-		demand time.Duration
-		awake  int
-		width  int
-		wake   bool
+		plan  Plan
+		awake int
+		width int
+		wake  bool
 	}{
-		{Plan{Width: 8}, 0, 7, 8, false},
-		{Plan{Width: 8}, 0, 2, 3, false},
-		{Plan{Width: 8}, 0, 0, 1, false},
-		{Plan{Width: 256, Woken: 5}, 0, 0, 5, true},
-		{Plan{Width: 256, Woken: 5}, 0, 100, 101, false},
-		{Plan{Width: 256}, 2 * WakeTime, 3, 8, true},
+		{Plan{Width: 8}, 7, 8, false},
+		{Plan{Width: 8}, 2, 3, false},
+		{Plan{Width: 8}, 0, 1, false},
+		{Plan{Width: 256, Woken: 5}, 0, 5, true},
+		{Plan{Width: 256, Woken: 5}, 100, 101, true},
 	} {
-		width, wake := c.plan.Recruits(&Call{WakePrice: WakeTime, Demand: c.demand}, c.awake)
+		width, wake := c.plan.Recruits(c.awake)
 		assert.Equal(t, []any{c.width, c.wake}, []any{width, wake}, "%+v", c)
 	}
 }

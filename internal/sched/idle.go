@@ -60,6 +60,43 @@ func (s *slot) setSpinning(on bool) {
 	}
 }
 
+// Rouse wakes the usual workers of a team of that width, without giving them work. The
+// caller wakes one at most, and each of those two more.
+func (p *Pool) Rouse(width int) {
+	if p.Lends() {
+		host.Poke(&p.rousing.seat, p.seat())
+		p.rousing.next.Store(1)
+		p.rousing.end.Store(int32(min(width, p.Cores())))
+		p.rouseNext(1)
+	}
+}
+
+// rousing is the ids that Rouse has yet to see to.
+type rousing struct {
+	next, end atomic.Int32
+	seat      int
+}
+
+func (p *Pool) rouseNext(wakes int) {
+	r, woke := &p.rousing, false
+	for wakes > 0 && r.next.Load() < r.end.Load() && !p.closed.Load() {
+		if id := int(r.next.Inc()) - 1; id < len(p.slots) && p.usualSlot(id, host.Peek(&r.seat)).rouse() {
+			wakes, woke = wakes-1, true
+		}
+	}
+	if woke {
+		host.Expose()
+	}
+}
+
+// usualSlot gives an id the same worker on every call, and never the seat's.
+func (p *Pool) usualSlot(id, seat int) *slot {
+	if id == seat {
+		id = 0
+	}
+	return p.slots[id]
+}
+
 // search says which slots will do.
 type search struct {
 	reach int16 // Only those below this,

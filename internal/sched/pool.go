@@ -37,6 +37,8 @@ type Pool struct {
 	wakePrice cost.Price
 
 	_       host.Pad
+	rousing rousing
+	_       host.Pad
 	offers  offers
 	backlog backlog
 }

@@ -131,7 +131,7 @@ func (l lease) fill(why purpose) (woke bool) {
 }
 
 func (l lease) posting(why purpose) uint64 { return l.ticket<<purposeBits | uint64(why) }
-func (l lease) rouse() (woke bool)         { return l.presence.Load() != awake && l.wake() }
+func (s *slot) rouse() (woke bool)         { return s.presence.Load() != awake && s.wake() }
 
 // start and takeBack race for a fill, and exactly one succeeds.
 func (l lease) start() bool { return l.decide(l.ticket << 1) }

@@ -19,6 +19,7 @@ type order struct {
 	work      Work
 	lo, hi    int
 	id, width int16
+	steals    bool
 	search
 }
 
@@ -46,7 +47,7 @@ type Team struct {
 func (t *Team) Prepare(p *Pool) {
 	t.pool, t.seat = p, int16(p.seat())
 	if len(p.slots) > 1 {
-		if s := t.usualSlot(1); s.hold.Load()&1 == 0 {
+		if s := p.usualSlot(1, int(t.seat)); s.hold.Load()&1 == 0 {
 			host.PrepareWrite(unsafe.Pointer(&s.posted))
 		}
 	}
@@ -55,13 +56,9 @@ func (t *Team) Prepare(p *Pool) {
 // Seat is the slot that the caller stands for, or -1.
 func (t *Team) Seat() int { return int(t.seat) }
 
-// usualSlot gives an id the same worker on every call, and never the seat's.
-func (t *Team) usualSlot(id int) *slot {
-	if id == int(t.seat) {
-		id = 0
-	}
-	return t.pool.slots[id]
-}
+// Steals says that the work's participants take over each other's parts, so that one
+// which is taken back needs no helpers of its own.
+func (t *Team) Steals() { t.steals = true }
 
 // Recruit takes workers for a loop of up to width participants, from the first reach
 // of the pool's. It never blocks. It returns the participants to expect, and the
@@ -69,7 +66,7 @@ func (t *Team) usualSlot(id int) *slot {
 func (t *Team) Recruit(width, reach int, wake bool) (hands, own int) {
 	t.reach, t.wake, t.stride = int16(reach), wake, cost.Stride(width)
 	for id := t.stride; id < width; id += t.stride {
-		l, ok := t.usualSlot(int(t.id) + id).acquireOrAnother(t.search)
+		l, ok := t.pool.usualSlot(int(t.id)+id, int(t.seat)).acquireOrAnother(t.search)
 		if !ok {
 			break
 		}
@@ -113,7 +110,7 @@ func (t *Team) Run(work Work, lo, kept, hi int) {
 		t.Ended = host.Now()
 		t.Busy = host.Elapsed(t.Began, t.Ended)
 	} else {
-		t.Busy = t.pool.lead(&order{work, lo, kept, t.id, int16(t.stride), t.search})
+		t.Busy = t.pool.lead(&order{work, lo, kept, t.id, int16(t.stride), t.steals, t.search})
 		t.Ended = host.Now()
 	}
 	t.join()
@@ -125,7 +122,7 @@ func (t *Team) orderFor(helper, from int, o *order) (to int) {
 	to, first := t.end(helper), int16((helper+1)*t.stride)
 	o.work, o.lo, o.hi = t.work, from, to
 	o.id, o.width = t.id+first, min(int16(t.stride), t.width-first)
-	o.reach, o.seat, o.wake = t.reach, t.seat, t.wake
+	o.reach, o.seat, o.wake, o.steals = t.reach, t.seat, t.wake, t.steals
 	return to
 }
 
@@ -188,8 +185,8 @@ func (t *Team) takeBack() {
 		t.helpers[i].slot, t.TookBack = nil, true
 		l.setSpinning(false) // Until it is seen to spin again.
 		var o order
-		if t.orderFor(i, from, &o); o.width == 1 {
-			o.id = t.id
+		if t.orderFor(i, from, &o); o.width == 1 || t.steals {
+			o.id, o.width = t.id, 1
 		}
 		if !slices.ContainsFunc(t.helpers[:t.size], lease.failed) {
 			t.Busy += t.pool.lead(&o)

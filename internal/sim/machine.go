@@ -142,11 +142,3 @@ func Transfers() int { return w.transfers }
 
 // IntN is a random number below n that follows from the seed.
 func IntN(n int) int { return w.rng.IntN(n) }
-
-// Unseen calls fn, which may only read, at no cost. It is for looking at statistics.
-func Unseen(fn func()) {
-	saved := w
-	w = nil
-	defer func() { w = saved }()
-	fn()
-}

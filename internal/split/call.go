@@ -51,7 +51,7 @@ func (c *Call) run() {
 		return
 	}
 	// This is what the plan would come to, and after a sleep each page that it touches costs 200 ns.
-	if c.Pool.Awake() == 0 && c.history.Brief(&c.Call) && c.demand().Saved <= cost.WakeTime && !exposing() {
+	if c.Pool.Awake() == 0 && c.history.Brief(&c.Call) && !exposing() {
 		began, ended := c.runAlone()
 		c.wantedMore(1, began, ended)
 		return
@@ -126,9 +126,8 @@ func (c *Call) shareRest(done cost.Tally) bool {
 
 // runShared runs the loop with whatever help there is.
 func (c *Call) runShared(team *sched.Team) {
-	c.Demand = c.demand().Saved
 	awake := c.Pool.Awake()
-	width, wake := c.plan.Recruits(&c.Call, awake)
+	width, wake := c.plan.Recruits(awake)
 	hands, own := team.Recruit(width, c.reach(), wake)
 	switch {
 	case c.plan.Cuts(hands, awake+1) || c.done.Units > 0 || exposing():
@@ -141,18 +140,20 @@ func (c *Call) runShared(team *sched.Team) {
 	if hands > 1 {
 		team.Pace(c.counts)
 	}
-	if team.Woke {
-		host.Poke(&c.counts.Demand, cost.Demand{})
-	} else if hands < c.plan.Width && !wake {
-		c.wantedMore(hands, team.Began, team.Ended)
+	if !team.Woke && width < c.plan.Width {
+		c.wantedMore(width, team.Began, team.Ended)
 	}
 }
 
-func (c *Call) demand() cost.Demand { return host.Peek(&c.counts.Demand) }
-
 // wantedMore notes a call that would have gained from more workers, had they been awake.
+// Once a dense run of those has paid for it, twice as many are woken for the next.
 func (c *Call) wantedMore(hands int, began, ended time.Duration) {
-	host.Poke(&c.counts.Demand, c.demand().After(c.history.Gain(&c.Call, hands), began, ended))
+	demand := host.Peek(&c.counts.Demand).After(c.history.Gain(&c.Call, hands), began, ended)
+	if demand.Saved > cost.WakeTime && demand.Saved > c.Pool.WakePrice() {
+		demand.Saved = 0
+		c.Pool.Rouse(min(2*hands, c.Width, c.Units))
+	}
+	host.Poke(&c.counts.Demand, demand)
 }
 
 // reach is how many of the pool's workers may take part.
@@ -173,7 +174,7 @@ func (c *Call) runWhole(team *sched.Team, hands, own int) {
 	now := host.Now()
 	o := cost.Outcome{Hands: hands, Wall: host.Elapsed(team.Began, now), Late: team.Woke || team.TookBack}
 	o.Tally = cost.Tally{Busy: team.Busy, Shortest: team.Busy / time.Duration(hands), Units: c.Units, Pieces: hands}
-	if !team.TookBack {
+	if !team.TookBack && (!team.Woke || hands == 2) { // Several wakes would teach a split that suits no other call.
 		o.Own = host.Elapsed(team.Began, team.Ended)
 	}
 	if team.Waited {

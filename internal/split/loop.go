@@ -74,7 +74,7 @@ func (c *Call) runCut(team *sched.Team, hands, own int) {
 
 func (l *loop) begin(c *Call, seat, hands int) {
 	call, base, used := c.Call, c.done.Units, hands
-	if call.Width, call.Demand = min(c.Width, c.Units), 0; exposing() {
+	if call.Width = min(c.Width, c.Units); exposing() {
 		base, used = exposedUnits, max(hands, exposedUnits)
 	}
 	if len(l.shares) < call.Width {
@@ -122,6 +122,7 @@ func (l *loop) run(c *Call, team *sched.Team, own int) {
 	if c.plan.Offer && l.homes < c.plan.Width {
 		l.askFor(c.plan.Width-l.homes, c.reach(), l.seat)
 	}
+	team.Steals()
 	team.Run(l.entry, 0, own, l.homes)
 }
 

@@ -60,11 +60,14 @@ func (l *loop) homeStart(id int) int {
 func (l *loop) Run(worker, lo, hi int) {
 	if worker == sched.Guest {
 		l.visit()
-	} else if hi-lo > 1 && l.offers {
-		l.askFor(hi-lo-1, cost.Reach(l.cutter.Forecast(l.steps), l.call.Cores, l.extent), l.seat)
 	}
+	offer := l.offers
 	for id := lo; id < hi; id++ {
 		if _, from, to := l.unclaimed(id); (from < to || id == worker) && !l.shares[id].owned.Swap(true) {
+			if offer && id+1 < hi {
+				l.askFor(hi-id-1, cost.Reach(l.cutter.Forecast(l.steps), l.call.Cores, l.extent), l.seat)
+			}
+			offer = false
 			l.participate(id, false)
 		}
 	}
