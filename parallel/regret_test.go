@@ -62,7 +62,7 @@ func TestPiecesAreBoundedWhateverTheClockSays(t *testing.T) {
 				pieces[worker]++
 			}, on)
 			for _, n := range pieces {
-				require.LessOrEqual(t, n, cost.MaxPieces+2)
+				require.LessOrEqual(t, n, cost.MaxPieces+1)
 			}
 		}
 	}

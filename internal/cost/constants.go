@@ -36,8 +36,9 @@ const (
 	setupsPerPiece = 16
 	// piecesPerShare leaves enough to steal when the cost lies in a tenth of the range.
 	piecesPerShare = 32
-	// MaxPieces is the most pieces under one worker id: a share, and as much again stolen.
-	MaxPieces = 2 * piecesPerShare
+	// MaxPieces is the most pieces under one worker id: a share, and what it may steal.
+	// With 64, thieves used them up on cheap ranges before they came to a heavy one.
+	MaxPieces = 3 * piecesPerShare
 	// growth is how much larger a piece of unknown cost may be than the one before.
 	growth = 8
 	// looks is how often a short loop of separate items reads the clock, at 11 ns each.

@@ -10,6 +10,7 @@ type Cutter struct {
 	Tally
 	kind     Kind
 	known    bool
+	moved    bool          // The next piece is the first of a stolen range.
 	home     int32         // The units in a share.
 	forecast float32       // Nanoseconds for a unit, on average.
 	share    time.Duration // The forecast for a share.
@@ -30,8 +31,11 @@ func (h *History) Cutter(c *Call, p *Plan, units, shares int) Cutter {
 // Observe notes a piece that has run.
 func (c *Cutter) Observe(units int, took time.Duration) {
 	c.Count(units, took)
-	c.last, c.took = units, took
+	c.last, c.took, c.moved = units, took, false
 }
+
+// Moved notes a steal. The new range may cost anything.
+func (c *Cutter) Moved() { c.moved = true }
 
 // costs returns the best guess at the set-up, and the higher of the forecast and the
 // latest unit cost, so that a heavy stretch is never one piece.
@@ -62,8 +66,8 @@ func (c *Cutter) least(setup time.Duration, unit float32) int {
 
 // Next sizes a piece when so many units are left.
 func (c *Cutter) Next(left int) int {
-	if c.Pieces >= piecesPerShare { // Each stolen range must leave pieces for the next.
-		return max(c.next(left), (left-1)/max((MaxPieces-c.Pieces)/6, 1)+1)
+	if spare := MaxPieces - c.Pieces; spare <= looks { // These must get through the range.
+		return max(c.next(left), (left-1)/spare+1)
 	}
 	return c.next(left)
 }
@@ -84,12 +88,14 @@ func (c *Cutter) next(left int) int {
 	slice, least := max(int(c.home)/piecesPerShare, unitsIn(minPiece, unit)), c.least(setup, unit)
 	n := min(slice, left/2)
 	switch {
+	case c.moved && c.Busy < c.share/change: // Its owner cannot have found it as cheap as this share was.
+		n = 1
 	case !c.known:
 		n = min(n, c.last*growth)
 	case c.Pieces > 0 && float32(c.took)*growth < c.forecast*float32(c.last):
 		n = change * slice // The cost lies elsewhere, and will need the pieces.
-	case c.Busy < change*c.share:
-		n = min(n, unitsIn(max(c.share/piecesPerShare, minPiece), unit))
+	default:
+		n = min(n, unitsIn(max(c.share/piecesPerShare, (c.Busy-c.share)/growth, minPiece), unit))
 	}
 	if n = max(n, least); left-n < least {
 		return most
@@ -122,8 +128,8 @@ func (c *Cutter) Steal(left int) int {
 	return left - left/2
 }
 
-// Spent reports whether the participant may start no other range.
-func (c *Cutter) Spent() bool { return c.Pieces >= MaxPieces-1 }
+// Spent reports whether the participant has too few pieces left to start another range.
+func (c *Cutter) Spent() bool { return c.Pieces > MaxPieces-looks }
 
 // Brief reports whether the loop is too short for a steal to pay, as far as is known.
 func (c *Cutter) Brief() bool { return c.known && max(c.share, c.Busy) < 2*minPiece }

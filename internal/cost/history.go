@@ -113,7 +113,7 @@ func (h *History) learnPrice(o *Outcome, work, spent time.Duration) {
 	lost := (o.Wall-h.setup-work/time.Duration(o.Hands))/time.Duration(depth(o.Hands)) + HandOff/2
 	switch {
 	case o.Hands == 1 || o.Cut && lost < h.price:
-		h.price -= spent / MaxPieces
+		h.price -= spent / (2 * piecesPerShare)
 	case !o.Late: // One call cannot raise it far, since it may have met an interrupt.
 		h.price += (min(lost, 3*h.price+work/16) - h.price) / 2
 	}

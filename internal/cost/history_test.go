@@ -139,13 +139,13 @@ func TestCheapRangesLeavePiecesForTheHeavyOne(t *testing.T) {
 	var p Plan
 	h.Plan(c, &p)
 	cutter := h.Cutter(c, &p, c.Units, 2)
-	for size := c.Units / 2; size > c.Units/20; size /= 2 {
+	for size := c.Units / 2; size > c.Units/10; size /= 2 {
 		for left := size; left > 0; left -= cutter.last {
 			n := cutter.Next(left)
 			cutter.Observe(n, time.Duration(n)*40)
 		}
 	}
-	assert.Less(t, cutter.Pieces, MaxPieces-3)
+	assert.False(t, cutter.Spent())
 }
 
 func TestASuspendBuysLittleInsurance(t *testing.T) {

@@ -55,7 +55,7 @@ func (h *History) Alone(c *Call) bool {
 func (h *History) Plan(c *Call, p *Plan) {
 	most := min(c.Width, c.Units)
 	if !h.Known() {
-		*p = Plan{Width: most, Woken: most, Work: unknownWork, Cut: Always, Offer: true}
+		*p = Plan{Width: most, Woken: most, Work: unknownShare * time.Duration(most), Cut: Always, Offer: true}
 		return
 	}
 	expected := h.work(c)
@@ -69,8 +69,8 @@ func (h *History) Plan(c *Call, p *Plan) {
 	p.Cut, p.Offer = h.cut(c, width, work, expected), woken > 1
 }
 
-// unknownWork is what a first call is taken for, until the clock shows more.
-const unknownWork = looks * minPiece
+// unknownShare is what each share of a first call is taken for, until the clock shows more.
+const unknownShare = looks / 2 * minPiece
 
 func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
 	// Pieces of one unit each could not show a set-up.

@@ -166,28 +166,49 @@ func (l *loop) findMore(id int) bool {
 	}
 }
 
-// steal moves the far part of another share's range into the thief's own. It tries the
-// next few shares and as many at random, or all if the thief has had no piece yet.
+// steal moves the far part of another share's range into the thief's own.
 func (l *loop) steal(thief int) bool {
-	own, used := &l.shares[thief], int(l.used.Load())
-	tries := used - 1
-	if own.cutter.Pieces > 0 {
-		tries = min(tries, 2*cost.Radix)
-	}
-	for i := range tries {
-		victim := (thief + 1 + i) % used
-		if i >= cost.Radix && tries < used-1 {
-			victim = host.IntN(used)
-		}
+	own := &l.shares[thief]
+	for victim := l.richest(thief); victim >= 0; victim = l.richest(thief) {
 		for word, lo, hi := l.unclaimed(victim); lo < hi; word, lo, hi = l.unclaimed(victim) {
 			if mid := hi - own.cutter.Steal(hi-lo); l.shares[victim].rest.CompareAndSwap(word, l.pack(lo, mid)) {
 				own.rest.Store(l.pack(mid, hi))
+				own.cutter.Moved()
 				l.pool.Counts().Steals.Inc()
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// richest returns the share with the most left, or -1. It looks at the next few and some at
+// random, or at all of them if the thief has had no piece yet.
+func (l *loop) richest(thief int) (victim int) {
+	var sample [2 * cost.Radix]int
+	used := int(l.used.Load())
+	others := used - 1
+	sampling := others > len(sample) && l.shares[thief].cutter.Pieces > 0
+	if sampling {
+		others = len(sample)
+		for i := range sample {
+			if sample[i] = (thief + 1 + i) % used; i >= cost.Radix/2 {
+				sample[i] = host.IntN(used)
+			}
+			host.PrepareRead(unsafe.Pointer(&l.shares[sample[i]].rest))
+		}
+	}
+	victim, most := -1, 0
+	for i := range others {
+		id := (thief + 1 + i) % used
+		if sampling {
+			id = sample[i]
+		}
+		if _, lo, hi := l.unclaimed(id); hi-lo > most {
+			victim, most = id, hi-lo
+		}
+	}
+	return victim
 }
 
 // offerRest asks for guests if so many steps are worth them, and reports whether it did.
