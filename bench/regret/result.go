@@ -47,7 +47,7 @@ func (r result) print(label string) {
 	if r.overBound() {
 		verdict = "OVER"
 	}
-	fmt.Printf("  %-6s %-4s %.2f×", label, verdict, r.ratio())
+	fmt.Printf("  %-6s %-4s %.2f× (perfect %.2f×)", label, verdict, r.ratio(), r.floor())
 	for _, t := range r.timings {
 		fmt.Printf("  %s %.1f/%.1f", t.name, t.mean/1e3, t.p99/1e3)
 	}

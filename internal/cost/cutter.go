@@ -152,6 +152,9 @@ func (c *Cutter) Remaining(left int) time.Duration {
 	case c.Busy < minPiece:
 		return 0
 	}
+	if c.took < minTail { // So short a piece may have been mostly cache misses.
+		return timeOf(left, c.forecast)
+	}
 	_, unit := c.costs()
 	return timeOf(left, unit)
 }

@@ -145,12 +145,17 @@ func (h *History) schedule(c *Call, o *Outcome, changed, surveyed, measured bool
 		h.age, h.doubt = 0, false
 	}
 	// A probe that takes a large part of the time may be paying a set-up.
-	costlyProbe := o.Pieces > o.Hands && !surveyed && o.Shortest > h.setup+serial/8
+	costlyProbe := o.Pieces > o.Hands && !surveyed && c.Units >= piecesPerShare && o.Shortest > h.setup+serial/8
 	h.doubt = h.doubt || (changed || costlyProbe) && !o.Cut
 	overdue := time.Duration(h.age)*serial > budget*(2*h.setup+minPiece)
-	if h.age >= settled && (h.doubt || overdue) {
-		h.first, h.setup = 0, 0
-		h.unit = float32(serial) / float32(c.Iterations)
+	switch {
+	case h.age < settled:
+	case c.Kind == Ranges && o.Hands > 1 && c.Units <= 2*o.Hands:
+		if h.doubt || h.first == 0 { // Only a first call surveys so few units.
+			h.unit, h.setup = 0, 0
+		}
+	case h.doubt || overdue:
+		h.unit, h.first, h.setup = float32(serial)/float32(c.Iterations), 0, 0
 	}
 
 	loss := budget * (serial + WakeTime)

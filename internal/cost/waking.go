@@ -93,7 +93,7 @@ func (y Yields) Hurried() bool { return y.gap < YieldEvery }
 // come, so the next is sooner.
 func (y Yields) After(took, now time.Duration) (next Yields, othersRan bool) {
 	extra := took - change*y.usual
-	y.usual += (min(took, change*y.usual+BriefSpin, WakeTime) - y.usual) / 8
+	y.usual += (min(took, change*y.usual+BriefSpin, SpinTime) - y.usual) / 8
 	y.at, y.gap = now, max(YieldEvery, piecesPerShare*y.usual)
 	if extra > BriefSpin/2 && extra < WakeTime {
 		y.gap /= growth

@@ -49,7 +49,9 @@ func (w *Worker) pace(now time.Duration) {
 	if !w.yields.Due(now) {
 		return
 	}
-	now = host.Now()
+	if now = host.Now(); !w.yields.Due(now) { // The caller's reading may be older than the last yield.
+		return
+	}
 	// A pool that is serving at full width has no other occasion to notice more Ps.
 	if w.shift.on && w.pool.Refresh(now) {
 		w.pool.recheck()

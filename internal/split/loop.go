@@ -119,8 +119,8 @@ func (l *loop) run(c *Call, team *sched.Team, own int) {
 		l.work = nil
 		sched.Raise(failure)
 	}()
-	if c.plan.Offer && l.homes < c.plan.Width {
-		l.askFor(c.plan.Width-l.homes, c.reach(), l.seat)
+	if l.homes < c.plan.Woken {
+		l.askFor(c.plan.Woken-l.homes, c.reach(), l.seat)
 	}
 	team.Steals()
 	team.Run(l.entry, 0, own, l.homes)
