@@ -15,13 +15,15 @@ type History struct {
 	first time.Duration
 	price time.Duration // What each level of hand-offs adds to a perfect split.
 	// insurance is the time that calls may still spend on being ready for a surprise.
-	insurance time.Duration
-	credit    time.Duration // Running time since the last trial.
-	learntAt  time.Duration
-	age       int32 // Updates since the last survey.
-	doubt     bool  // The cost has changed since then.
-	slowed    bool  // The last trial showed that sharing slows the bodies themselves.
-	trial     bool  // The next call runs alone, to find that out.
+	insurance  time.Duration
+	credit     time.Duration // Running time since the last trial.
+	learntAt   time.Duration
+	age        int32 // Updates since the last survey.
+	iterations int32 // Of the last call.
+	confirmed  uint8 // Surveys in a row that found a set-up. Each doubles the wait for the next doubt about the count.
+	doubt      bool  // The cost has changed since then.
+	slowed     bool  // The last trial showed that sharing slows the bodies themselves.
+	trial      bool  // The next call runs alone, to find that out.
 }
 
 // Outcome is what one call measured.
@@ -96,12 +98,20 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	case changed || !known:
 		h.price, h.slowed = HandOff, h.slowed && o.Hands > 1 && work <= maxTrial
 	default:
-		h.learnPrice(o, work, spent)
+		h.learnPrice(o, work)
 	}
-	if changed && !wasTrial {
+	if changed && !wasTrial && max(work, before) > SpinTime { // A briefer one is most likely an interrupt.
 		h.balance = balance{}
 	} else if o.Own > 0 {
 		h.balance.learn(o, work/time.Duration(c.Units))
+	}
+	// Another count may mean another loop behind the same wrapper.
+	changed = changed || h.iterations != int32(c.Iterations) && h.setup > o.Busy/piecesPerShare && h.age >= settled<<h.confirmed
+	h.iterations = int32(c.Iterations)
+	if surveyed && h.setup > o.Busy/piecesPerShare {
+		h.confirmed = min(h.confirmed+1, settled)
+	} else if surveyed {
+		h.confirmed = 0
 	}
 	h.schedule(c, o, changed, surveyed, measured, spent)
 	return h
@@ -109,13 +119,13 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 
 // learnPrice follows what calls lose against a perfect split. A call that runs alone or
 // in pieces avoids that loss, so then only time lowers the price, until it is tried again.
-func (h *History) learnPrice(o *Outcome, work, spent time.Duration) {
+func (h *History) learnPrice(o *Outcome, work time.Duration) {
 	lost := (o.Wall-h.setup-work/time.Duration(o.Hands))/time.Duration(depth(o.Hands)) + HandOff/2
 	switch {
 	case o.Hands == 1 || o.Cut && lost < h.price:
-		h.price -= spent / (2 * piecesPerShare)
+		h.price -= h.price / (2 * piecesPerShare)
 	case !o.Late: // One call cannot raise it far, since it may have met an interrupt.
-		h.price += (min(lost, 3*h.price+work/16) - h.price) / 2
+		h.price += (min(lost, 2*h.price+work/16) - h.price) / 4
 	}
 	h.price = max(h.price, HandOff)
 }
@@ -130,11 +140,15 @@ func (h *History) learnSetup(c *Call, o *Outcome, surveyed bool) bool {
 	} else {
 		h.first = min(h.first, max(o.Shortest, 1))
 	}
-	if o.Pieces >= c.Units || h.first == 0 {
+	switch {
+	case c.Units == 2 && h.trial: // The same two units have now run in two pieces and in one.
+		h.setup = min(max(h.Serial(c)+h.setup-o.Busy, 0), o.Busy)
+	case c.Units == 2 || o.Pieces >= c.Units || h.first == 0:
 		h.setup = min(h.setup, o.Shortest)
 		return h.first == 0
+	default:
+		h.setup = o.setup(h.first, c.Units)
 	}
-	h.setup = o.setup(h.first, c.Units)
 	return true
 }
 
