@@ -11,7 +11,7 @@ import (
 
 func TestAnOrderTravelsInOneLine(t *testing.T) {
 	for _, s := range newPool(20, false).slots {
-		assert.LessOrEqual(t, uintptr(unsafe.Pointer(&s.posted))%64+unsafe.Offsetof(s.callable), uintptr(64))
+		assert.LessOrEqual(t, uintptr(unsafe.Pointer(&s.posted))%64+unsafe.Sizeof(s.orderLine), uintptr(64))
 		assert.Equal(t, uintptr(host.LineSize), unsafe.Offsetof(s.holdLine))
 	}
 }

@@ -38,7 +38,6 @@ type orderLine struct {
 	// once it has started that ticket.
 	posted atomic.Uint64
 	order
-	callable callable.Callable
 }
 
 // holdLine is where callers compete. The worker hardly touches it, so it stays in
@@ -48,6 +47,7 @@ type holdLine struct {
 	// hold only grows, and is even while the slot is free. Its odd values are the tickets.
 	hold     atomic.Uint64
 	presence atomic.Uint32
+	callable callable.Callable // What a user's fill is for.
 }
 
 // claimLine stays in the worker's cache, unless a holder loses patience.
@@ -79,9 +79,11 @@ type fixture struct {
 // slot is a worker's mailbox. Each direction has its own cache line. It fills the
 // 512-byte size class, which the allocator aligns to its lines.
 type slot struct {
-	orderLine
+	// The compiler's nil checks read the first byte, so that must be in every cache.
 	fixture
-	_ [host.LineSize - unsafe.Sizeof(orderLine{}) - unsafe.Sizeof(fixture{})]byte
+	_ [host.LineSize/2 - unsafe.Sizeof(fixture{})]byte
+	orderLine
+	_ [host.LineSize/2 - unsafe.Sizeof(orderLine{})]byte
 	holdLine
 	_ [host.LineSize - unsafe.Sizeof(holdLine{})]byte
 	claimLine
