@@ -347,7 +347,7 @@ func TestANilPanicIsNotGoexit(t *testing.T) {
 			got = testkit.Recovered(func() {
 				fullWidth(testkit.Pool(t, 2), func(worker int) {
 					if worker == culprit {
-						panic(nil) //nolint:govet // The case under test.
+						panic(nil)
 					}
 				})
 			})

@@ -1,13 +1,11 @@
 package parallel
 
-import "github.com/spindle/spindle/callable"
-
-const (
-	maxDims = 3
-	// rowsPerWorker is how many whole rows each worker needs for them to balance,
-	// to within 3%. With fewer, rows are cut too.
-	rowsPerWorker = 16
+import (
+	"github.com/spindle/spindle/callable"
+	"github.com/spindle/spindle/internal/cost"
 )
+
+const maxDims = 3
 
 // axis is length iterations in count chunks of step each. The last chunk ends at
 // length, so it may be shorter or longer.
@@ -83,7 +81,7 @@ func (g *grid) layOut(loop runner, nx, ny, nz int, s *settings) {
 	if s.grain > nz {
 		rows, planes = ceilDiv(s.grain, nz), ceilDiv(s.grain, ny*nz)
 	}
-	if nx*ny >= rowsPerWorker*min(s.Pool.Width(), s.Width) {
+	if nx*ny >= cost.RowsPerWorker*min(s.Pool.Width(), s.Width) {
 		cells = nz
 	}
 	g.x.set(cutAtLeast(nx, planes, 1))

@@ -1,11 +1,10 @@
 //go:build !sim
 
-// Package atomic has the engine's atomic types, which the build tag sim replaces.
 package atomic
 
 import "go.uber.org/atomic"
 
-// The types.
+//nolint:revive // They are documented where they come from.
 type (
 	Bool           = atomic.Bool
 	Int32          = atomic.Int32

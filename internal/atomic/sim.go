@@ -8,7 +8,9 @@ import (
 	"github.com/spindle/spindle/internal/sim"
 )
 
-// The types. Only one goroutine of a simulation runs at a time, so they need only be charged for.
+// Only one goroutine of a simulation runs at a time, so they need only be charged for.
+//
+//nolint:revive // They stand for those of go.uber.org/atomic.
 type (
 	Bool           = value[bool]
 	Int32          = number[int32]

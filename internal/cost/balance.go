@@ -30,10 +30,10 @@ func Round(cut, span int) int {
 	return cut&^(step-1) + cut&(step>>1)<<1
 }
 
-// learn moves the split so that the caller ends just after its helpers. Ending before
+// learnBalance moves the split so that the caller ends just after its helpers. Ending before
 // them costs two more cache misses, so a wait moves it further. A step may be only
 // twice the last, unless the gap is longer than an interrupt would make it.
-func (b *balance) learn(o *Outcome, unit time.Duration) {
+func (b *balance) learnBalance(o *Outcome, unit time.Duration) {
 	gap := o.Waited
 	if gap == 0 {
 		gap = min((o.Busy-o.Own)/time.Duration(o.Hands-1)-o.Own, 0)

@@ -14,8 +14,8 @@ import "time"
 const (
 	// HandOff is the least that sharing with spinning workers adds to a loop.
 	HandOff = 150 * time.Nanosecond
-	// WakeTime is the least that a wake loses: the caller spends 5 to 10 µs, and
-	// the worker starts about 20 µs later.
+	// WakeTime is the least that a wake loses: the caller spends about 5 µs, and
+	// the worker starts 10 to 25 µs later.
 	WakeTime = 18 * time.Microsecond
 	// blockingShare is the least work for a worker beyond the cores, which helps
 	// only if bodies block, and otherwise costs a wake and a few switches.
@@ -71,7 +71,7 @@ const (
 
 // Waiting.
 const (
-	// SpinTime is how long anybody spins: a little over WakeTime, or each side would
+	// SpinTime is how long anybody spins: longer than a wake, or each side would
 	// park waiting for the other. At 100 µs, goroutines between loops ran 15% slower.
 	SpinTime = 40 * time.Microsecond
 	// BriefSpin is the spin after work that came alone, and between two offers of the
@@ -90,8 +90,18 @@ const (
 	ProcsLifetime = time.Millisecond
 )
 
-// minTail is the shortest piece, which takes about as long as a steal between distant cores.
-const minTail = minPiece / 4
+// These follow from the others.
+const (
+	radixBits = 3 // log2(Radix)
+	// minTail is the shortest piece, which takes about as long as a steal between distant cores.
+	minTail = minPiece / 4
+	// unknownShare is what each share of a first call is taken for, until the clock shows more.
+	unknownShare = looks / 2 * minPiece
+	// RowsPerWorker is how many whole rows balance to within 3%. With fewer, rows are cut too.
+	RowsPerWorker = piecesPerShare / 2
+	// PausesPerLook keeps reading the clock to a small part of a spin, at 27 ns a pause.
+	PausesPerLook = looks / 2
+)
 
 // timeOf is how long so many units take, or an hour if that is less.
 func timeOf(units int, each float32) time.Duration {

@@ -69,9 +69,6 @@ func (h *History) Plan(c *Call, p *Plan) {
 	p.Cut, p.Offer = h.cut(c, width, work, expected), woken > 1
 }
 
-// unknownShare is what each share of a first call is taken for, until the clock shows more.
-const unknownShare = looks / 2 * minPiece
-
 func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
 	// Pieces of one unit each could not show a set-up.
 	few := c.Units <= width || c.Kind == Ranges && c.Units <= 2*width
@@ -90,7 +87,7 @@ func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
 	return Always
 }
 
-// widthFor returns the k up to most that minimises work/k + price × Depth(k).
+// widthFor returns the k up to most that minimises work/k + price × depth(k).
 func widthFor(work, price time.Duration, most int) int {
 	k := max(fit(work, HandOff, most), 1)
 	for k > Radix && work/time.Duration(Stride(k)) < work/time.Duration(k)+price {
@@ -101,8 +98,6 @@ func widthFor(work, price time.Duration, most int) int {
 
 // Stride is the participants under each of those whom the first of so many recruits.
 func Stride(width int) int { return 1 << (depth(width)*radixBits - radixBits) }
-
-const radixBits = 3 // log2(Radix)
 
 // depth is the levels of the tree that recruits so many participants.
 func depth(width int) int { return max(bits.Len(uint(width-1))+radixBits-1, radixBits) / radixBits }

@@ -22,14 +22,20 @@ func TestTheClockRunsAtTheRealRate(t *testing.T) {
 	assert.Less(t, float64(took), float64(most)*tolerance)
 }
 
+// askTwice gives the second answer, which may come from the cache.
+func askTwice(answer chan<- bool) {
+	host.InBubble()
+	answer <- host.InBubble()
+}
+
 func TestAGoroutineIsNeverTakenForOneOutsideABubble(t *testing.T) {
 	for range 300 { // Descriptors and places in the cache are used again.
 		outside := make(chan bool)
-		go func() { outside <- host.InBubble() || host.InBubble() }()
+		go askTwice(outside)
 		assert.False(t, <-outside)
 		synctest.Test(t, func(t *testing.T) {
 			inside := make(chan bool)
-			go func() { inside <- host.InBubble() && host.InBubble() }()
+			go askTwice(inside)
 			assert.True(t, <-inside)
 			assert.NotZero(t, host.Bubble())
 		})

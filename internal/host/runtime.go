@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// The runtime's own.
+//nolint:revive // They are documented in package sync.
 type (
 	Mutex = sync.Mutex
 	Cond  = sync.Cond

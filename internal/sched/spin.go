@@ -8,9 +8,6 @@ import (
 	"github.com/spindle/spindle/internal/host"
 )
 
-// pausesPerLook keeps reading the clock to a small part of a spin.
-const pausesPerLook = 8
-
 // Spinner is the one way to spin. The zero value starts a spin.
 type Spinner struct {
 	pauses              uint
@@ -35,13 +32,13 @@ func (s *Spinner) Doze(limit time.Duration) bool {
 }
 
 // looked reports whether the last Wait read the clock.
-func (s *Spinner) looked() bool { return s.pauses%pausesPerLook == 0 }
+func (s *Spinner) looked() bool { return s.pauses%cost.PausesPerLook == 0 }
 
 func (s *Spinner) look(limit time.Duration) bool {
 	now := host.Now()
-	if s.pauses > pausesPerLook {
+	if s.pauses > cost.PausesPerLook {
 		// Time off the CPU does not count, and a clock that stands still cannot hold the spin up.
-		s.spent += min(max(now-s.now, pausesPerLook), cost.BriefSpin/2)
+		s.spent += min(max(now-s.now, cost.PausesPerLook), cost.BriefSpin/2)
 	} else {
 		s.spent = cost.HandOff
 	}

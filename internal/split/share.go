@@ -157,7 +157,7 @@ func (l *loop) runPiece(s *share, id, lo, hi, steps int, began time.Duration) (e
 func (l *loop) findMore(id int) bool {
 	for cutter := &l.shares[id].cutter; ; l.hungry.Store(true) {
 		hungry := l.hungry.Load()
-		if !cutter.Spent() && !(hungry && cutter.Brief()) && l.steal(id) {
+		if quits := cutter.Spent() || hungry && cutter.Brief(); !quits && l.steal(id) {
 			return true
 		}
 		if hungry {

@@ -1,0 +1,2 @@
+// Package atomic has the engine's atomic types, which the build tag sim replaces.
+package atomic

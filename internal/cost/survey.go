@@ -1,0 +1,73 @@
+package cost
+
+import "time"
+
+// finding is what a call has shown of the set-up.
+type finding uint8
+
+const (
+	unsurveyed finding = iota // It had no piece of one unit, or none was meant to measure.
+	measured
+	blind // All its pieces were of one unit, which cannot tell set-up from work.
+)
+
+func (h *History) learnSetup(c *Call, o *Outcome) (found finding) {
+	if c.Kind != Ranges {
+		return measured
+	}
+	if o.Cut || h.first == 0 && o.Pieces > o.Hands {
+		found, h.first = measured, max(o.Shortest, 1)
+	}
+	h.first = min(h.first, max(o.Shortest, 1))
+	switch {
+	case c.Units == 2 && h.trial: // The same two units have now run in two pieces and in one.
+		h.setup = min(max(h.Serial(c)+h.setup-o.Busy, 0), o.Busy)
+	case c.Units == 2 || o.Pieces >= c.Units || h.first == 0:
+		if h.setup = min(h.setup, o.Shortest); found == measured {
+			return blind
+		}
+	default:
+		h.setup = o.setup(h.first, c.Units)
+	}
+	return found
+}
+
+// planSurvey has the next call measure the set-up again, if it is in doubt or the budget allows.
+func (h *History) planSurvey(c *Call, o *Outcome, found finding, changed bool) {
+	serial := h.Serial(c)
+	costly := h.setup > serial/piecesPerShare
+	// Another count may mean another loop behind one wrapper, but less so each time it did not.
+	recounted := costly && h.iterations != int32(c.Iterations) && h.age >= settled<<h.confirmed
+	h.iterations = int32(c.Iterations)
+	if h.age++; found != unsurveyed {
+		h.age, h.doubt, h.confirmed = 0, changed && !o.Cut, min(h.confirmed+1, settled)
+		if !costly {
+			h.confirmed = 0
+		}
+		return
+	}
+	// A probe that takes a large part of the time may be paying a set-up.
+	slowProbe := o.Pieces > o.Hands && c.Units >= piecesPerShare && o.Shortest > h.setup+serial/8
+	h.doubt = h.doubt || changed || recounted || slowProbe
+	switch {
+	case h.age < settled:
+	case o.Hands > 1 && c.Units <= 2*o.Hands:
+		if h.doubt || h.first == 0 { // Only a first call surveys so few units.
+			h.unit, h.setup = 0, 0
+		}
+	case h.doubt || time.Duration(h.age)*serial > budget*(2*h.setup+minPiece):
+		h.unit, h.first, h.setup = float32(serial)/float32(c.Iterations), 0, 0
+	}
+}
+
+// planTrial has the next call run alone, if nothing else can show what sharing costs.
+func (h *History) planTrial(c *Call, o *Outcome, found finding) {
+	if h.trial {
+		h.trial, h.credit = false, 0
+		return
+	}
+	serial := h.Serial(c)
+	h.credit = min(h.credit+o.spent(), budget*(maxTrial+WakeTime))
+	due := o.Hands > 1 && serial <= maxTrial && (h.slowed || h.credit >= budget*(serial+WakeTime))
+	h.trial = h.Known() && h.insurance == 0 && (due || found == blind && h.setup == 0 && serial < 2*blockingShare)
+}
