@@ -3,6 +3,8 @@ package cost
 import (
 	"math/bits"
 	"time"
+
+	"github.com/spindle/spindle/internal/host"
 )
 
 // Kind says what it costs to cut a loop.
@@ -160,7 +162,7 @@ func (h *History) Watch(c *Call) (first, next int, limit time.Duration) {
 	case c.Units <= 2: // No help could come for the one unit left.
 	case c.Kind == Ranges && h.first == 0:
 		first = 1
-	case h.setup <= max(serial/piecesPerShare, HandOff):
+	case h.setup <= max(serial/piecesPerShare, HandOff, looks*host.ReadingTime): // A measured set-up includes a reading.
 		first = max(c.Units/piecesPerShare, 1)
 	}
 	return first, 0, serial + minPiece

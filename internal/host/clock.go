@@ -18,3 +18,17 @@ var Skew time.Duration
 //
 //go:norace
 func Now() time.Duration { return time.Duration(ticks()*scale>>scaleBits) + Skew }
+
+// ReadingTime is how long Now takes: about 10 ns, but microseconds under emulation.
+var ReadingTime = func() time.Duration {
+	const readings = 16
+	least := time.Second
+	for range 4 {
+		began := Now()
+		for range readings {
+			Now()
+		}
+		least = min(least, Elapsed(began, Now())/readings)
+	}
+	return least
+}()

@@ -17,6 +17,8 @@ type (
 	Parker = sim.Parker
 )
 
+const ReadingTime = 11 * time.Nanosecond
+
 // Now starts late, as a real clock does, so that a reading of 0 is long ago.
 func Now() time.Duration { return sim.Now() + time.Hour }
 
