@@ -31,6 +31,12 @@ func (w *Worker) maySpin() bool {
 	return w.slot.index < cores && cores > 1 && !w.pool.closed.Load()
 }
 
+// displaced reports whether a pinned worker has lost its CPU to another thread since its last
+// job. It cannot move, and by spinning on it would keep its P from a worker who has a CPU.
+func (w *Worker) displaced(now time.Duration) bool {
+	return w.pool.Pinned() && host.Elapsed(w.rest.since, now) > 2*cost.YieldEvery
+}
+
 func (w *Worker) hasFill() bool { return w.slot.posted.Load()>>purposeBits > w.seen }
 
 // awaitFill reports true once there is a new fill, or false if the worker has retired.
@@ -41,7 +47,7 @@ func (w *Worker) awaitFill() bool {
 		if !spin.looked() {
 			continue
 		}
-		loan, may := lease{w.slot, w.loan}, w.maySpin()
+		loan, may := lease{w.slot, w.loan}, w.maySpin() && !w.displaced(spin.now)
 		switch {
 		case may && !patient && w.loan != 0 && loan.holds() && r.spin < cost.JoinSpin(r.took):
 			r.spin += cost.SpinTime // The loop is still on.
