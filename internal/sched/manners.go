@@ -58,7 +58,8 @@ func (w *Worker) pace(now time.Duration) {
 	}
 	last := process.polledAt.Load()
 	due := w.yields.Hurried() || host.Due(time.Duration(last), cost.YieldEvery/2, now)
-	due = due && host.Due(time.Duration(process.idledAt.Load()), cost.RetireAfter, now)
+	// A locked thread's yields vary too much to show that others ran, so idledAt may be stale.
+	due = due && (w.pool.Pinned() || host.Due(time.Duration(process.idledAt.Load()), cost.RetireAfter, now))
 	if due && w.pool.fillsEveryP() && w.pool.Lends() && process.polledAt.CompareAndSwap(last, int64(now)) {
 		host.PollNetwork()
 	}
