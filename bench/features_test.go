@@ -24,7 +24,7 @@ func random[T float32 | float64](n int) []T {
 }
 
 func BenchmarkReduce(b *testing.B) {
-	for _, n := range []int{100, 3000, 20_000, 1_000_000} {
+	for _, n := range []int{100, 1000, 3000, 5000, 20_000, 1_000_000} {
 		v, all := random[float64](n), parallel.N(n)
 		squares := func(_ int, x parallel.Range) (sum float64) {
 			for _, e := range v[x.Start:x.Stop] {

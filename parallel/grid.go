@@ -3,6 +3,7 @@ package parallel
 import (
 	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
 )
 
 const maxDims = 3
@@ -68,31 +69,26 @@ type runner interface{ Run(worker, lo, hi int) }
 func (g *grid) layOut(loop runner, nx, ny, nz int, s *settings) {
 	plane, _ := loop.(*callable.Loop2D)
 	space, _ := loop.(*callable.Loop3D)
-	if plane == nil && space == nil || g.plane != plane || g.space != space || g.tiled != s.tiled {
+	if plane == nil && space == nil && loop != nil || g.plane != plane || g.space != space || g.tiled != s.tiled {
 		g.loop, g.plane, g.space, g.tiled = loop, plane, space, s.tiled
 	}
 	if s.tiled {
-		g.x.set(cutExactly(nx, s.tile[0]))
-		g.y.set(cutExactly(ny, s.tile[1]))
-		g.z.set(cutExactly(nz, s.tile[2]))
+		s.Kind = cost.Items
+		host.Update(&g.x, cutExactly(nx, s.tile[0]))
+		host.Update(&g.y, cutExactly(ny, s.tile[1]))
+		host.Update(&g.z, cutExactly(nz, s.tile[2]))
 		return
 	}
 	rows, planes, cells := 1, 1, s.grain
 	if s.grain > nz {
 		rows, planes = ceilDiv(s.grain, nz), ceilDiv(s.grain, ny*nz)
 	}
-	if nx*ny >= cost.RowsPerWorker*min(s.Pool.Width(), s.Width) {
+	if !s.cutsRows && nx*ny >= cost.RowsPerWorker*min(s.Pool.Width(), s.Width) {
 		cells = nz
 	}
-	g.x.set(cutAtLeast(nx, planes, 1))
-	g.y.set(cutAtLeast(ny, rows, 1))
-	g.z.set(cutAtLeast(nz, cells, s.align))
-}
-
-func (a *axis) set(to axis) {
-	if *a != to {
-		*a = to
-	}
+	host.Update(&g.x, cutAtLeast(nx, planes, 1))
+	host.Update(&g.y, cutAtLeast(ny, rows, 1))
+	host.Update(&g.z, cutAtLeast(nz, cells, s.align))
 }
 
 func (g *grid) chunks() int { return g.x.count * g.y.count * g.z.count }
@@ -116,7 +112,7 @@ func (g *grid) Run(worker, lo, hi int) {
 	}
 	for i, j, k := g.locate(lo); lo < hi; lo++ {
 		if c := g.plane; c != nil {
-			c.Body(worker, c.X.Slice(g.y.start(j), g.y.start(j+1)), c.Y.Slice(g.z.start(k), g.z.start(k+1)))
+			c.Body(worker, g.y.slice(c.X, j), g.z.slice(c.Y, k))
 		} else if c := g.space; c != nil {
 			c.Body(worker, g.x.slice(c.X, i), g.y.slice(c.Y, j), g.z.slice(c.Z, k))
 		} else {

@@ -141,9 +141,6 @@ func (s *settings) runGrid(r *record, loop runner, code uintptr, cells, nx, ny, 
 	if cells <= 0 {
 		return
 	}
-	if s.tiled {
-		s.Kind = cost.Items
-	}
 	if r == nil {
 		r = records.Get().(*record)
 		s.runGrid(r, loop, code, cells, nx, ny, nz)

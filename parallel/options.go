@@ -93,6 +93,7 @@ type settings struct {
 	grain, align int          // grain is 0 unless given.
 	tile         [maxDims]int // A loop with fewer axes uses the last ones.
 	tiled        bool
+	cutsRows     bool // Rows are cut however many there are.
 }
 
 // apply reads opts, into zero settings, for a call that takes tiles of so many dimensions, or 0 for none.

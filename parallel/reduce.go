@@ -1,10 +1,7 @@
 package parallel
 
 import (
-	"reflect"
-	"slices"
-	"sync"
-
+	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/reduce"
@@ -15,78 +12,154 @@ import (
 // range, [Grain] and [Align], so the result has the same bits for any number of
 // workers and any load. See [reduce.BlockSize] and [reduce.Tree].
 //
-// There are about √n blocks, and so at most that many participants. For a short
-// range of heavy iterations on many cores, pass Grain(1).
+// An exact operator, such as a maximum or a sum of integers, needs no fixed blocks.
+// Unless Grain is given, its body gets pieces that vary from call to call, as in [For1D].
+// See [reduce.Exact].
+//
+// The operator may change a result that body has returned.
 func Reduce[T any](x Range, op reduce.Op[T], body func(worker int, x Range) T, opts ...Option) T {
-	mustHave(op != nil, "op")
 	mustHave(body != nil, "body")
-	var s settings
-	s.apply(opts, 0)
-	n := x.Len()
-	if n == 0 {
-		return op.Identity()
-	}
-	r, home := borrow[reduction[T]]()
+	r, home := borrow[lineReduction[T]]()
 	r.x, r.body = x, body
-	total := reduce.Tree(op, r.compute(&s, r, cost.Code(body), s.blocksOf(n)))
+	n := x.Len()
+	total := r.reduce(r, op, cost.Code(body), opts, n, 1, 1, n)
 	r.body = nil
-	clear(r.parts)
 	home.Put(r)
 	return total
 }
 
 // Inlined into another package, the next two would make their options escape.
 
-// ReduceFloat64 is [Reduce] with addition.
+// ReduceFloat64 is [Reduce] with addition. Its result has the same bits on every call.
 //
 //go:noinline
 func ReduceFloat64(x Range, body func(worker int, x Range) float64, opts ...Option) float64 {
 	return Reduce(x, reduce.Sum[float64](), body, opts...)
 }
 
-// ReduceInt64 is [Reduce] with addition.
+// ReduceInt64 is [Reduce] with addition, which is exact and wraps on overflow.
 //
 //go:noinline
 func ReduceInt64(x Range, body func(worker int, x Range) int64, opts ...Option) int64 {
 	return Reduce(x, reduce.Sum[int64](), body, opts...)
 }
 
+// Reduce2D is [Reduce] over rectangles that cover x × y. Either axis may be cut, so
+// one long row is shared too. The results are combined row by row, in the order of the cells.
+func Reduce2D[T any](x, y Range, op reduce.Op[T], body func(worker int, x, y Range) T, opts ...Option) T {
+	mustHave(body != nil, "body")
+	r, home := borrow[boxReduction[T]]()
+	r.plane, r.planeBody = callable.Loop2D{X: x, Y: y}, body
+	total := r.reduce(r, op, cost.Code(body), opts, r.plane.Len(), 1, x.Len(), y.Len())
+	r.planeBody = nil
+	home.Put(r)
+	return total
+}
+
+// Reduce3D is [Reduce2D] over boxes that cover x × y × z.
+func Reduce3D[T any](x, y, z Range, op reduce.Op[T], body func(worker int, x, y, z Range) T, opts ...Option) T {
+	mustHave(body != nil, "body")
+	r, home := borrow[boxReduction[T]]()
+	r.space, r.spaceBody = callable.Loop3D{X: x, Y: y, Z: z}, body
+	total := r.reduce(r, op, cost.Code(body), opts, r.space.Len(), x.Len(), y.Len(), z.Len())
+	r.spaceBody = nil
+	home.Put(r)
+	return total
+}
+
+// reduction is what all shapes share. Its units are the chunks of its grid.
 type reduction[T any] struct {
-	blocks[T]
+	merger[T]
+	_    host.Pad
+	grid grid
+}
+
+func (r *reduction[T]) reduce(from source[T], op reduce.Op[T], code uintptr, opts []Option, cells, nx, ny, nz int) T {
+	mustHave(op != nil, "op")
+	var s settings
+	s.apply(opts, 0)
+	if cells == 0 {
+		return op.Identity()
+	}
+	r.use(from, op)
+	if host.Update(&r.loosely, r.exact && s.grain == 0); !r.loosely {
+		s.grain, s.cutsRows = blockCells(cells, s.grain, ny, nz), true
+	}
+	r.grid.layOut(nil, nx, ny, nz, &s)
+	return r.run(&s, code, r.grid.chunks(), cells)
+}
+
+// blockCells is the size of a block. A default one is an even part of a row or a plane, or
+// some whole ones, so that no more than that size is ever added to the last.
+func blockCells(cells, grain, ny, nz int) int {
+	size := reduce.BlockSize(cells, grain)
+	if grain != 0 || cells == nz {
+		return size
+	}
+	if size = fitTo(size, nz); size > nz {
+		return fitTo(size/nz, ny) * nz
+	}
+	return size
+}
+
+func fitTo(size, length int) int {
+	if size >= length {
+		return size / length * length
+	}
+	return length / ceilDiv(length, size)
+}
+
+type lineReduction[T any] struct {
 	x    Range
 	body func(worker int, x Range) T
+	reduction[T]
 }
 
-func (r *reduction[T]) Run(worker, lo, hi int) {
-	for x, body, parts := r.x, r.body, r.parts; lo < hi; lo++ {
-		parts[lo] = body(worker, r.slice(x, lo))
+func (r *lineReduction[T]) compute(worker, lo, units int, out []T) {
+	x, body, a, last := r.x, r.body, &r.grid.z, len(out)-1
+	// Only a block that ends the range can be ragged, or overflow.
+	start, stride := x.Start+lo*a.step*x.Inc, units*a.step*x.Inc
+	eachBlock(out[:last], body, worker, start, stride, x.Inc)
+	lo += last * units
+	out[last] = body(worker, x.Slice(a.start(lo), a.start(lo+units)))
+}
+
+// eachBlock stands apart so that there are few values to reload after each call.
+//
+//go:noinline
+func eachBlock[T any](out []T, body func(worker int, x Range) T, worker, start, stride, inc int) {
+	for i := range out {
+		out[i] = body(worker, Range{Start: start, Stop: start + stride, Inc: inc})
+		start += stride
 	}
 }
 
-func (s *settings) blocksOf(n int) axis { return cutAtLeast(n, reduce.BlockSize(n, s.grain), s.align) }
-
-// blocks are the units of a reduction, and hold a result each.
-type blocks[T any] struct {
-	axis
-	parts []T
+type boxReduction[T any] struct {
+	plane     callable.Loop2D
+	space     callable.Loop3D
+	planeBody func(worker int, x, y Range) T
+	spaceBody func(worker int, x, y, z Range) T
+	reduction[T]
 }
 
-// compute makes room for the results of the given blocks, and runs work to fill it.
-func (b *blocks[T]) compute(s *settings, work runner, code uintptr, a axis) []T {
-	b.axis, b.parts = a, slices.Grow(b.parts[:0], a.count)[:a.count]
-	s.Kind = cost.Blocks
-	s.run(work, code, a.count, a.length)
-	return b.parts
-}
-
-// spares has a sync.Pool for each generic type, as Go has no generic variables.
-var spares = host.NewMap[uintptr, sync.Pool]()
-
-// borrow returns a K, and the pool to put it back in.
-func borrow[K any]() (*K, *sync.Pool) {
-	home := spares.Ensure(typeCode(reflect.TypeFor[K]()), func() *sync.Pool { return new(sync.Pool) })
-	if k, ok := home.Get().(*K); ok {
-		return k, home
+func (r *boxReduction[T]) compute(worker, lo, units int, out []T) {
+	for i := range out {
+		first := true
+		add := func(value T) { // A piece for an exact operator may be several boxes.
+			if !first {
+				value = r.op.Combine(out[i], value)
+			}
+			out[i], first = value, false
+		}
+		from, to := r.grid.firstCell(lo), r.grid.firstCell(lo+units)
+		if lo += units; r.planeBody != nil {
+			c := r.plane
+			c.Body = func(worker int, x, y Range) { add(r.planeBody(worker, x, y)) }
+			c.Run(worker, from, to)
+		} else {
+			c := r.space
+			c.Body = func(worker int, x, y, z Range) { add(r.spaceBody(worker, x, y, z)) }
+			c.Run(worker, from, to)
+		}
 	}
-	return new(K), home
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/operator"
 	"github.com/spindle/spindle/reduce"
 )
 
@@ -18,8 +21,12 @@ const (
 
 // Scan sets dst[i] to the combination of src[0] through src[i]. dst may be src,
 // but must not overlap it otherwise. As with [Reduce], the bits do not depend on
-// the workers. From 8,192 elements it is shared, and then combines each twice,
-// once for its block's total. To share a shorter slice, ask for smaller blocks with [Grain].
+// the workers. A running sum of values that are not negative never falls, and a 0
+// leaves it as it is.
+//
+// From 8,192 elements a scan is shared. It then combines each element twice, within its
+// block and with what comes before the block. To share a shorter slice, ask for
+// smaller blocks with [Grain].
 func Scan[T any](dst, src []T, op reduce.Op[T], opts ...Option) { scan(dst, src, op, true, opts) }
 
 // ScanExclusive is [Scan] without src[i] itself: dst[0] is the identity.
@@ -39,14 +46,19 @@ func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	}
 	k, home := borrow[scanKernel[T]]()
 	k.dst, k.src, k.op, k.inclusive, k.carrying = dst, src, op, inclusive, false
-	s.grain = cmp.Or(s.grain, scanGrain)
+	k.axis = cutAtLeast(n, reduce.BlockSize(n, cmp.Or(s.grain, scanGrain)), s.align)
+	k.carries = slices.Grow(k.carries[:0], k.count+1)[:k.count+1]
+	s.Kind, k.copies = cost.Blocks, operator.Refers(reflect.TypeFor[T]())
 	code, again := typeCode(reflect.TypeOf(op)), s
-	totals := k.compute(&s, k, code, s.blocksOf(n))
-	reduce.Scan(totals, totals, op, op.Identity(), false)
+	s.run(k, code, k.count, n)
+	// One by one, so that each carry is the last result of the block before, to the bit.
+	for i := 2; i < k.count; i++ {
+		k.carries[i] = k.combine(k.carries[i-1], k.carries[i])
+	}
 	k.carrying = true
-	k.compute(&again, k, code+1, k.axis)
+	again.run(k, code+1, k.count, n)
 	k.dst, k.src, k.op = nil, nil, nil
-	clear(k.parts)
+	clear(k.carries)
 	home.Put(k)
 }
 
@@ -60,19 +72,45 @@ func mustSuitScan[T any](dst, src []T) {
 	}
 }
 
+// adder is the operator reduce.Sum, which can total a block as its scan would.
+type adder[T any] interface {
+	ScanTotal(src []T) T
+}
+
+// scanKernel sets each result to what comes before its block, combined with its prefix
+// within the block. For sums, finding the prefixes twice is quicker than storing them.
 type scanKernel[T any] struct {
-	dst, src            []T
-	op                  reduce.Op[T]
-	blocks[T]           // Each block's total, then what comes before the block.
+	dst, src []T
+	op       reduce.Op[T]
+	axis
+	carries             []T // The total of the block before each, and then of all before it.
 	inclusive, carrying bool
+	copies              bool // Combine may change what its first argument refers to.
 }
 
 func (k *scanKernel[T]) Run(_, lo, hi int) {
+	sum, adds := k.op.(adder[T])
 	for i := lo; i < hi; i++ {
-		if from, to := k.start(i), k.start(i+1); k.carrying {
-			reduce.Scan(k.dst[from:to], k.src[from:to], k.op, k.parts[i], k.inclusive)
-		} else {
-			k.parts[i] = reduce.Fold(k.op, k.src[from:to])
+		dst, src := k.dst[k.start(i):k.start(i+1)], k.src[k.start(i):k.start(i+1)]
+		switch {
+		case adds && !k.carrying:
+			k.carries[i+1] = sum.ScanTotal(src)
+		case adds:
+			reduce.Scan(dst, src, k.op, k.carries[i], k.inclusive)
+		case !k.carrying:
+			k.carries[i+1] = reduce.Scan(dst, src, k.op, k.op.Identity(), k.inclusive)
+		case i > 0:
+			for j, prefix := range dst {
+				dst[j] = k.combine(k.carries[i], prefix)
+			}
 		}
 	}
+}
+
+// combine leaves the carry as it is.
+func (k *scanKernel[T]) combine(carry, x T) T {
+	if k.copies {
+		carry = operator.Copy(k.op, carry)
+	}
+	return k.op.Combine(carry, x)
 }

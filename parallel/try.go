@@ -2,12 +2,13 @@ package parallel
 
 import (
 	"context"
+	"math"
 	"runtime/pprof"
 	"sync"
 	"time"
 
+	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/internal/atomic"
-
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
 )
@@ -21,45 +22,91 @@ import (
 // only for a body with a costly set-up. The workers' share of the call runs under the
 // pprof labels of ctx.
 func Try(ctx context.Context, x Range, body func(worker int, x Range) error, opts ...Option) error {
-	mustHave(ctx != nil, "ctx")
 	mustHave(body != nil, "body")
-	var s settings
-	s.apply(opts, 1)
-	n := x.Len()
-	if n == 0 {
-		return nil
-	}
 	a := attempts.Get().(*attempt)
-	a.ctx, a.x, a.body, a.tiled = ctx, x, body, s.tiled
-	if a.axis = cutAtLeast(n, s.grain, s.align); s.tiled {
-		a.axis, s.Kind = cutExactly(n, s.tile[maxDims-1]), cost.Items
-	}
-	a.deadline, _ = ctx.Deadline()
-	pprof.ForLabels(ctx, func(string, string) bool {
-		a.labelledBy = host.Goroutine()
-		return false
-	})
-	s.run(a, cost.Code(body), a.count, n)
-	err := a.err
-	*a = attempt{}
-	attempts.Put(a)
-	return err
+	a.line.X, a.bodies.line = x, body
+	return a.try(ctx, &a.line, cost.Code(body), opts, 1, 1, 1, x.Len())
 }
 
-// attempt is one call of Try.
+// Try2D is [For2D] for a body that can fail, as [Try] describes. It cuts rows too, so
+// that it can stop within a long one.
+func Try2D(ctx context.Context, x, y Range, body func(worker int, x, y Range) error, opts ...Option) error {
+	mustHave(body != nil, "body")
+	a := attempts.Get().(*attempt)
+	a.plane.X, a.plane.Y, a.bodies.plane = x, y, body
+	return a.try(ctx, &a.plane, cost.Code(body), opts, 2, 1, x.Len(), y.Len())
+}
+
+// Try3D is [Try2D] for boxes that cover x × y × z.
+func Try3D(ctx context.Context, x, y, z Range, body func(worker int, x, y, z Range) error, opts ...Option) error {
+	mustHave(body != nil, "body")
+	a := attempts.Get().(*attempt)
+	a.space.X, a.space.Y, a.space.Z, a.bodies.space = x, y, z, body
+	return a.try(ctx, &a.space, cost.Code(body), opts, 3, x.Len(), y.Len(), z.Len())
+}
+
+// attempt is one call of Try, Try2D or Try3D.
 type attempt struct {
-	ctx  context.Context
-	body func(worker int, x Range) error
-	axis
-	tiled      bool
+	record // Its forms call the bodies below.
+	trial
+}
+
+// trial is the part of an attempt that is cleared after each call.
+type trial struct {
+	ctx    context.Context
+	bodies struct {
+		line  func(worker int, x Range) error
+		plane func(worker int, x, y Range) error
+		space func(worker int, x, y, z Range) error
+	}
 	failed     atomic.Bool // Whoever sets it writes err.
-	x          Range
 	deadline   time.Time
 	labelledBy host.GoroutineID // The caller, if ctx has labels.
 	err        error
 }
 
-var attempts = sync.Pool{New: func() any { return new(attempt) }}
+var attempts = sync.Pool{New: func() any {
+	a := new(attempt)
+	a.line.Body = func(worker int, x Range) { a.note(a.bodies.line(worker, x)) }
+	a.plane.Body = func(worker int, x, y Range) {
+		if !a.failed.Load() { // A piece may be several rectangles.
+			a.note(a.bodies.plane(worker, x, y))
+		}
+	}
+	a.space.Body = func(worker int, x, y, z Range) {
+		if !a.failed.Load() {
+			a.note(a.bodies.space(worker, x, y, z))
+		}
+	}
+	return a
+}}
+
+func (t *trial) note(err error) {
+	if err != nil && !t.failed.Swap(true) {
+		t.err = err
+	}
+}
+
+// try runs loop, which is one of the attempt's forms, and gives the attempt back.
+func (a *attempt) try(ctx context.Context, loop callable.Loop, code uintptr, opts []Option, dims uint8, nx, ny, nz int) error {
+	mustHave(ctx != nil, "ctx")
+	s := settings{cutsRows: true}
+	s.apply(opts, dims)
+	if cells := loop.Len(); cells > 0 {
+		a.ctx = ctx
+		a.deadline, _ = ctx.Deadline()
+		pprof.ForLabels(ctx, func(string, string) bool {
+			a.labelledBy = host.Goroutine()
+			return false
+		})
+		a.grid.layOut(loop, nx, ny, nz, &s)
+		s.run(a, code, a.grid.chunks(), cells)
+	}
+	err := a.err
+	a.trial = trial{}
+	attempts.Put(a)
+	return err
+}
 
 // Run cuts a piece into parts that are short enough to stop between.
 func (a *attempt) Run(worker, lo, hi int) {
@@ -68,32 +115,33 @@ func (a *attempt) Run(worker, lo, hi int) {
 		defer pprof.SetGoroutineLabels(context.Background())
 	}
 	var cutter cost.Cutter
-	var lookedAt time.Duration
+	var lookedAt, left time.Duration
 	for began := host.Now(); lo < hi && !a.failed.Load(); {
-		n := 1
-		if !a.tiled {
-			n = cutter.Prompt(hi-lo, a.count)
+		if cutter.Pieces == 0 || host.Due(lookedAt, cost.BriefSpin, began) {
+			left, lookedAt = a.timeLeft(), began
 		}
 		err := a.ctx.Err()
-		if err == nil && (cutter.Pieces == 0 || host.Due(lookedAt, cost.BriefSpin, began)) {
-			err, lookedAt = a.overdue(), began
+		if err == nil && left <= 0 {
+			err = context.DeadlineExceeded
 		}
-		if err == nil {
-			err = a.body(worker, a.x.Slice(a.start(lo), a.start(lo+n)))
+		if a.note(err); err != nil {
+			return
 		}
-		if err != nil && !a.failed.Swap(true) {
-			a.err = err
+		n := 1
+		if !a.grid.tiled {
+			n = cutter.Prompt(hi-lo, a.grid.chunks(), left)
 		}
+		a.grid.Run(worker, lo, lo+n)
 		now := host.Now()
 		cutter.Observe(n, host.Elapsed(began, now))
 		lo, began = lo+n, now
 	}
 }
 
-// overdue reads the deadline itself, since the context's timer is late when every P is busy.
-func (a *attempt) overdue() error {
-	if !a.deadline.IsZero() && time.Until(a.deadline) <= 0 {
-		return context.DeadlineExceeded
+// timeLeft reads the deadline itself, since the context's timer is late when every P is busy.
+func (t *trial) timeLeft() time.Duration {
+	if t.deadline.IsZero() {
+		return math.MaxInt64
 	}
-	return nil
+	return time.Until(t.deadline)
 }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime/pprof"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -76,4 +78,54 @@ func TestLabelsApplyToOneCallOnly(t *testing.T) {
 		assert.Zero(t, labelledWorkers(t))
 		fullWidth(testkit.Pool(t, 2), func(int) { assert.Zero(t, labelledWorkers(t), "workers do not inherit labels") })
 	})
+}
+
+func TestTryStopsWithinALongRow(t *testing.T) {
+	on, long := parallel.On(testkit.Pool(t, 2)), parallel.N(1<<20)
+	for _, rows := range []R{parallel.N(2), parallel.N(100)} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var done atomic.Int64
+		visit := func(cells int) error {
+			if done.Add(int64(cells)) > 100 {
+				cancel()
+			}
+			testkit.Spin(time.Duration(cells) * time.Microsecond)
+			return nil
+		}
+		require.ErrorIs(t, parallel.Try2D(ctx, rows, long, func(_ int, x, y R) error { return visit(x.Len() * y.Len()) }, on), context.Canceled)
+		assert.Less(t, done.Load(), int64(1<<16))
+	}
+}
+
+func TestTryCoversBoxesOrReturnsTheError(t *testing.T) {
+	on, boom := parallel.On(testkit.Pool(t, 5)), errors.New("boom")
+	for _, opt := range []parallel.Option{fresh(), parallel.Tile(2, 2, 4), parallel.Grain(20), parallel.Align(4)} {
+		var counts [3][5][17]int
+		require.NoError(t, parallel.Try3D(t.Context(), parallel.N(3), span(4, -1, -1), parallel.N(17), func(_ int, x, y, z R) error {
+			for i := range x.All() {
+				for j := range y.All() {
+					for k := range z.All() {
+						counts[i][j][k]++
+					}
+				}
+			}
+			return nil
+		}, on, opt))
+		assert.Equal(t, 3*5*17, strings.Count(fmt.Sprint(counts), "1"))
+		require.ErrorIs(t, parallel.Try3D(t.Context(), parallel.N(3), parallel.N(5), parallel.N(7), func(int, R, R, R) error { return boom }, on, opt), boom)
+	}
+}
+
+func TestTryTakesNoSlowFirstPieceForASetUp(t *testing.T) {
+	done := 0
+	err := parallel.Try(lateTimer{t.Context(), time.Now().Add(20 * time.Millisecond)}, parallel.N(8000), func(_ int, x R) error {
+		if done == 0 {
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(time.Duration(x.Len()) * time.Millisecond)
+		done += x.Len()
+		return nil
+	}, parallel.Workers(1))
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.LessOrEqual(t, done, 21)
 }

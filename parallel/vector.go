@@ -36,9 +36,9 @@ func addBlocks[T reduce.Float](xs, ys []T, opts []Option) T {
 	size := min(reduce.BlockSize(n, max(s.grain, reduce.Leaf)), n/2)
 
 	k, home := borrow[vectorKernel[T]]()
-	k.xs, k.ys = xs, ys
-	code := typeCode(reflect.TypeFor[T]()) + uintptr(min(len(ys), 1))
-	total := reduce.Tree(reduce.Sum[T](), k.compute(&s, k, code, cutExactly(n, 1<<bits.Len(uint(size-1)))))
+	k.xs, k.ys, k.axis = xs, ys, cutExactly(n, 1<<bits.Len(uint(size-1)))
+	k.use(k, reduce.Sum[T]())
+	total := k.run(&s, typeCode(reflect.TypeFor[T]())+uintptr(min(len(ys), 1)), k.count, n)
 	k.xs, k.ys = nil, nil
 	home.Put(k)
 	return total
@@ -46,15 +46,16 @@ func addBlocks[T reduce.Float](xs, ys []T, opts []Option) T {
 
 type vectorKernel[T reduce.Float] struct {
 	xs, ys []T // ys is nil for a sum.
-	blocks[T]
+	axis
+	merger[T]
 }
 
-func (k *vectorKernel[T]) Run(_, lo, hi int) {
-	for i := lo; i < hi; i++ {
-		if from, to := k.start(i), k.start(i+1); k.ys == nil {
-			k.parts[i] = reduce.SumSlice(k.xs[from:to])
+func (k *vectorKernel[T]) compute(_, lo, _ int, out []T) {
+	for i := range out {
+		if from, to := k.start(lo+i), k.start(lo+i+1); k.ys == nil {
+			out[i] = reduce.SumSlice(k.xs[from:to])
 		} else {
-			k.parts[i] = reduce.DotSlices(k.xs[from:to], k.ys[from:to])
+			out[i] = reduce.DotSlices(k.xs[from:to], k.ys[from:to])
 		}
 	}
 }

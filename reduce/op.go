@@ -6,16 +6,48 @@ package reduce
 import (
 	"math"
 	"unsafe"
+
+	"github.com/spindle/spindle/internal/operator"
 )
 
-// Op is an associative operator with an identity. It need not be commutative:
-// a always stands for earlier indices than b. Combine may be called from several
-// goroutines at once.
+// Op is an associative operator with an identity. It need not be commutative. Its
+// methods may be called from several goroutines at once.
 type Op[T any] interface {
-	// Identity is the result of an empty range.
+	// Identity returns the result of an empty range. If Combine changes its
+	// first argument, each call must return a value with memory of its own.
 	Identity() T
+	// Combine joins the result a with the result b of the indices after it. It must not
+	// change b. It may change a and return it, provided that it keeps none of b's memory.
 	Combine(a, b T) T
 }
+
+// Exact declares that op gives the same result however its operands are grouped, as a
+// merge of sorted lists does and a floating-point sum does not. A reduction by such an
+// operator is cut like a loop, into a few pieces that vary from call to call, and these are
+// still combined in order. Minima, maxima, and sums and products of integers are exact already.
+func Exact[T any](op Op[T]) Op[T] {
+	if op == nil {
+		panic("reduce: op is nil")
+	}
+	return &declared[T]{op}
+}
+
+// IsExact reports whether op is exact. See [Exact].
+func IsExact[T any](op Op[T]) bool {
+	e, ok := op.(interface{ exact() bool })
+	return ok && e.exact()
+}
+
+type declared[T any] struct {
+	Op[T]
+}
+
+func (declared[T]) exact() bool { return true }
+func (sum[T]) exact() bool      { return !isFloat[T]() }
+func (product[T]) exact() bool  { return !isFloat[T]() }
+func (least[T]) exact() bool    { return true }
+func (greatest[T]) exact() bool { return true }
+func (nowhere[T]) exact() bool  { return true }
 
 // Float is any floating-point type.
 type Float interface{ ~float32 | ~float64 }
@@ -26,20 +58,34 @@ type Number interface {
 }
 
 // New makes an operator from a function. Make it once and reuse it.
+//
+// combine may change its first argument, as [Op] describes. For that reason the operator
+// hands out copies of the identity, and of all that it reaches through slices, maps and pointers.
 func New[T any](identity T, combine func(a, b T) T) Op[T] {
 	if combine == nil {
 		panic("reduce: combine is nil")
 	}
-	return &custom[T]{identity, combine}
+	identity, deep := operator.DeepCopy(identity)
+	return &custom[T]{identity, combine, deep}
 }
 
 type custom[T any] struct {
 	identity T
 	combine  func(a, b T) T
+	deep     bool // The identity refers to other memory.
 }
 
-func (c *custom[T]) Identity() T      { return c.identity }
 func (c *custom[T]) Combine(a, b T) T { return c.combine(a, b) }
+
+func (c *custom[T]) TreeAll(parts []T) T { return operator.Tree(parts, c.combine) }
+
+func (c *custom[T]) Identity() T {
+	if c.deep {
+		identity, _ := operator.DeepCopy(c.identity)
+		return identity
+	}
+	return c.identity
+}
 
 // Sum adds. Its identity is 0, and integers wrap.
 func Sum[T Number]() Op[T] { return sum[T]{} }

@@ -1,27 +1,34 @@
 package reduce
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/spindle/spindle/internal/operator"
+)
 
 const (
 	// MaxBlocks is the most blocks in a reduction: 16 each for 256 cores.
 	MaxBlocks = 4096
-	// fewestBlocks lets a short range of heavy iterations use several cores,
-	// and adds about 50 ns to a range of light ones.
-	fewestBlocks = 16
+	// A short range of heavy iterations has a block for each of many cores, and a
+	// range of wideFrom has one for each of very many.
+	manyCores, veryManyCores, wideFrom = 64, 256, 4096
 )
 
 // BlockSize returns the iterations in each block when n of them are reduced.
-// There are max(n/size, 1) blocks, and the last takes the remainder too. The
-// size is the grain as far as MaxBlocks allows, or with a grain of 0 about √n.
+// There are max(n/size, 1) blocks, and the last takes the remainder too. The size is the
+// grain as far as MaxBlocks allows. A grain of 0 gives about √n blocks, but at least
+// min(n, 64), and at least 256 from n = 4,096.
 func BlockSize(n, grain int) int {
 	if grain == 0 {
-		grain = min(1<<((bits.Len(uint(n))+1)/2), n/fewestBlocks)
+		if grain = n / manyCores; n >= wideFrom {
+			grain = min(1<<((bits.Len(uint(n))+1)/2), n/veryManyCores)
+		}
 	}
 	return max(grain, (n-1)/MaxBlocks+1)
 }
 
 // Tree combines parts in order: neighbours first, then neighbouring pairs, and
-// so on. It overwrites parts.
+// so on. It overwrites parts, and Combine may change what they refer to.
 func Tree[T any](op Op[T], parts []T) T {
 	if len(parts) == 0 {
 		return op.Identity()
@@ -29,14 +36,5 @@ func Tree[T any](op Op[T], parts []T) T {
 	if fast, ok := op.(bulk[T]); ok {
 		return fast.TreeAll(parts)
 	}
-	return tree(parts, op.Combine)
-}
-
-func tree[T any](parts []T, combine func(a, b T) T) T {
-	for gap := 1; gap < len(parts); gap *= 2 {
-		for i := gap; i < len(parts); i += 2 * gap {
-			parts[i-gap] = combine(parts[i-gap], parts[i])
-		}
-	}
-	return parts[0]
+	return operator.Tree(parts, op.Combine)
 }

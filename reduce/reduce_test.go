@@ -86,13 +86,17 @@ func TestTreeShape(t *testing.T) {
 }
 
 func TestBlockSizeBounds(t *testing.T) {
-	for _, n := range []int{1, 2, 15, 16, 100, 4097, 1 << 30, math.MaxInt} {
+	for n := 4096; n < 1<<21; n += 1 + n/100 {
+		assert.GreaterOrEqual(t, n/BlockSize(n, 0), 256)
+	}
+	assert.Equal(t, 976, 1_000_000/BlockSize(1_000_000, 0))
+	for _, n := range []int{1, 2, 15, 16, 100, 127, 256, 4095, 4097, 1 << 30, math.MaxInt} {
 		for _, grain := range []int{0, 1, 7, math.MaxInt} {
 			size := BlockSize(n, grain)
 			assert.GreaterOrEqual(t, size, max(grain, 1))
 			assert.LessOrEqual(t, n/size, MaxBlocks)
 		}
-		assert.GreaterOrEqual(t, n/BlockSize(n, 0), min(n, fewestBlocks))
+		assert.GreaterOrEqual(t, n/BlockSize(n, 0), min(n, 64))
 	}
 }
 

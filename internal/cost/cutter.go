@@ -106,16 +106,19 @@ func (c *Cutter) next(left int) int {
 	return min(n, most)
 }
 
-// Prompt is Next for a loop that must stop soon after it is told to. It trusts no
-// history, and takes no more than a sixteenth of all units unless set-up forces it.
-func (c *Cutter) Prompt(left, all int) int {
+// Prompt is Next for a loop that must stop soon after it is told to, and within the time
+// that it has. It trusts no history, and takes no more than a sixteenth of all units unless
+// set-up forces it. A slow first piece looks like a set-up, so that is not trusted far either.
+func (c *Cutter) Prompt(left, all int, within time.Duration) int {
 	if c.Pieces == 0 {
 		return 1
 	}
-	n := min(min(c.last, maxUnits/looks)*looks, (all-1)/looks+1)
+	most := min(c.last, maxUnits/looks) * looks
+	n := min(most, (all-1)/looks+1)
 	if c.took > SpinTime/looks {
 		setup, unit := c.costs()
 		n = max(min(n, unitsIn(SpinTime, unit)), unitsIn(setupsPerPiece*setup, unit), 3-c.Pieces)
+		n = min(n, most, unitsIn(within, float32(c.took)/float32(c.last)))
 	}
 	return min(n, left)
 }

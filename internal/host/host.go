@@ -22,6 +22,13 @@ type Align64 [0]atomic.Int64
 // GoroutineID is unique among live goroutines.
 type GoroutineID uint64
 
+// Update writes a field only if that changes it, which leaves its line in other cores' caches.
+func Update[T comparable](field *T, value T) {
+	if *field != value {
+		*field = value
+	}
+}
+
 // Elapsed is the time between two readings, or 0 if the clock jumped back.
 func Elapsed(from, to time.Duration) time.Duration { return max(to-from, 0) }
 

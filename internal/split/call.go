@@ -18,6 +18,7 @@ type Call struct {
 	Pool *sched.Pool
 	Code uintptr // Identifies the body.
 	Name string
+	IDs  int // After Run, every worker id that was used is below this.
 
 	work    sched.Work
 	counts  *sched.Counts
@@ -30,7 +31,7 @@ type Call struct {
 // Run runs all the units of work, of which there must be some. It returns, or goes on
 // with the panic of a body, once no body is running.
 func (c *Call) Run(work sched.Work) {
-	c.work, c.counts = work, c.Pool.Counts()
+	c.work, c.counts, c.IDs = work, c.Pool.Counts(), 1
 	var failure *sched.Panic
 	if c.Pool.Watching(c.Name) {
 		sched.Catch(c.runInSpan, &failure)
@@ -167,6 +168,7 @@ func (c *Call) reach() int {
 // runWhole gives each participant one piece.
 func (c *Call) runWhole(team *sched.Team, hands, own int) {
 	team.Run(c.watched(c.work), 0, c.history.Kept(c.Units, own, hands), c.Units)
+	c.IDs = hands
 	c.counts.Shared.Inc()
 	if !c.history.Wants(&c.Call, team.Busy, hands, team.Ended) {
 		return

@@ -44,20 +44,14 @@ type layout struct {
 
 var loops = host.Pool{New: func() any { return new(loop) }}
 
-func update[T comparable](field *T, value T) {
-	if *field != value {
-		*field = value
-	}
-}
-
 // runCut runs the units that are not done yet in pieces, on a team of so many hands.
 func (c *Call) runCut(team *sched.Team, hands, own int) {
 	l := loops.Get().(*loop)
 	l.begin(c, team.Seat(), hands)
 	l.run(c, team, own)
-	team.Ended = host.Now()
+	team.Ended, c.IDs = host.Now(), int(l.used.Load())
 
-	if l.used.Load() > 1 {
+	if c.IDs > 1 {
 		c.counts.Shared.Inc()
 	} else {
 		c.counts.Inline.Inc()
@@ -87,7 +81,7 @@ func (l *loop) begin(c *Call, seat, hands int) {
 	l.work = c.work
 	shift := max(bits.Len(uint(c.Units-base))-rangeBits+1, 0)
 	steps := (c.Units-base-1)>>shift + 1
-	update(&l.layout, layout{
+	host.Update(&l.layout, layout{
 		pool: c.Pool, call: call, cutter: c.history.Cutter(&c.Call, &c.plan, max(steps, 1), hands),
 		base: base, steps: steps, shift: shift, homes: hands, inOrder: c.plan.InOrder(&c.Call, hands), offers: c.plan.Offer, seat: seat, extent: c.Pool.Width(),
 	})
@@ -107,7 +101,7 @@ func (l *loop) run(c *Call, team *sched.Team, own int) {
 		w = &witness{loop: l}
 		entry = w
 	}
-	if update(&l.entry, c.watched(entry)); w != nil {
+	if host.Update(&l.entry, c.watched(entry)); w != nil {
 		w.begin()
 	}
 	defer func() {
