@@ -186,7 +186,7 @@ var spares = host.NewMap[uintptr, sync.Pool]()
 
 // borrow returns a K, and the pool to put it back in.
 func borrow[K any]() (*K, *sync.Pool) {
-	home := spares.Ensure(typeCode(reflect.TypeFor[K]()), func() *sync.Pool { return new(sync.Pool) })
+	home := spares.Ensure(typeCode(reflect.TypeFor[K]()))
 	if k, ok := home.Get().(*K); ok {
 		return k, home
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/spindle/spindle/internal/defaults"
 	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/internal/split"
 	"github.com/spindle/spindle/pool"
@@ -29,7 +30,8 @@ const (
 	nameOption
 )
 
-// On runs the call on p, not on the default pool.
+// On runs the call on p. Without it, a call inside a loop's body, a task or a kernel runs on
+// the pool that those run on, and any other on the default pool.
 func On(p *pool.Pool) Option {
 	if p == nil {
 		panic("parallel: On's pool is nil")
@@ -122,8 +124,9 @@ func (s *settings) apply(opts []Option, dims uint8) {
 			copy(s.tile[maxDims-dims:], o.n[:])
 		}
 	}
-	if s.Pool == nil {
-		s.Pool = (*sched.Pool)(pool.Default())
+	s.Scope, s.Named = sched.Inside(), s.Pool != nil
+	if !s.Named {
+		s.Pool = defaults.Pool(s.Scope)
 	}
 }
 

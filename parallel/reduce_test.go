@@ -151,3 +151,14 @@ func TestScratchWhenNestedAndConcurrent(t *testing.T) {
 	testkit.Misuse(t, "was released", func() { lease.Get(0) })
 	testkit.Misuse(t, "released twice", lease.Release)
 }
+
+func TestScratchLetsGoOfABurstOfLeases(t *testing.T) {
+	var scratch parallel.Scratch[*[1 << 16]byte]
+	testkit.Collected(func(buffer *[1 << 16]byte) {
+		first, second := scratch.Lease(), scratch.Lease()
+		*first.Get(0), *second.Get(0) = new([1 << 16]byte), buffer
+		first.Release()
+		second.Release()
+	})
+	assert.NotNil(t, *scratch.Lease().Get(0))
+}

@@ -13,14 +13,15 @@ import (
 
 // Scratch is per-worker storage that outlives calls. Worker ids are unique only
 // within a call, so each call takes a [Lease]; nested and concurrent calls get
-// different ones. The zero value is ready, and must not be copied.
+// different ones. One lease is kept for good, and more for as long as they are
+// used. The zero value is ready, and must not be copied.
 type Scratch[T any] struct {
 	// Prepare, if set, is called by a worker on its first Get under each lease. It
 	// finds a zero T or what an earlier lease left, and can allocate or clear it.
 	Prepare func(*T)
 
-	mu   sync.Mutex
-	idle []*Lease[T]
+	kept atomic.Pointer[Lease[T]] // For good.
+	idle sync.Pool                // The others, which the collector takes once they go unused.
 }
 
 // shelfSize is the cells in a shelf, and the shelves in a lease.
@@ -47,11 +48,9 @@ type cell[T any] struct {
 
 // Lease returns storage for one call, which the caller must Release.
 func (s *Scratch[T]) Lease() (l *Lease[T]) {
-	s.mu.Lock()
-	if last := len(s.idle) - 1; last >= 0 {
-		l, s.idle = s.idle[last], s.idle[:last]
+	if l = s.kept.Swap(nil); l == nil {
+		l, _ = s.idle.Get().(*Lease[T])
 	}
-	s.mu.Unlock()
 	if l == nil {
 		l = &Lease[T]{owner: s}
 	}
@@ -65,9 +64,9 @@ func (l *Lease[T]) Release() {
 		panic("parallel: the Lease was released twice")
 	}
 	l.term++
-	l.owner.mu.Lock()
-	l.owner.idle = append(l.owner.idle, l)
-	l.owner.mu.Unlock()
+	if !l.owner.kept.CompareAndSwap(nil, l) {
+		l.owner.idle.Put(l)
+	}
 }
 
 // Get returns the value for the worker id that the body was given. It has cache

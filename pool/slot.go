@@ -52,7 +52,7 @@ func (s *Slot) Done() bool { return s.hold.Done() }
 // Wait returns once the callable has run, and the slot can be filled again. If
 // the worker has not started, Wait runs the callable itself. If the callable
 // panicked, Wait panics with a [*Panic]; if it called runtime.Goexit, so does Wait.
-func (s *Slot) Wait() { sched.Raise(s.hold.Wait()) }
+func (s *Slot) Wait() { sched.Deliver(s.hold.Wait()) }
 
 // Release gives the worker back. Work that was not waited for is taken back if
 // it has not started, and otherwise joined, with any panic dropped. So a deferred

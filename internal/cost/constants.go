@@ -86,6 +86,9 @@ const (
 	// time the timer runs out the runtime shuffles its threads, which at 100 ms cost a
 	// program that kept both cores busy about 10%.
 	RetireAfter = 250 * time.Millisecond
+	// StallTime is how long a full pool must have finished nothing before a waiter takes its
+	// workers for deadlocked, and works beyond the width.
+	StallTime = time.Second
 	// ProcsLifetime is how long a reading of GOMAXPROCS, which takes a lock, is believed.
 	ProcsLifetime = time.Millisecond
 )
@@ -97,6 +100,8 @@ const (
 	minTail = minPiece / 4
 	// unknownShare is what each share of a first call is taken for, until the clock shows more.
 	unknownShare = looks / 2 * minPiece
+	// Turn is how long a worker stays with one source while others wait. Moving costs 0.3 µs.
+	Turn = YieldEvery / 2
 	// RowsPerWorker is how many whole rows balance to within 3%. With fewer, rows are cut too.
 	RowsPerWorker = piecesPerShare / 2
 	// PausesPerLook keeps reading the clock to a small part of a spin, at 27 ns a pause.

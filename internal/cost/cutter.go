@@ -64,8 +64,13 @@ func (c *Cutter) least(setup time.Duration, unit float32) int {
 	return unitsIn(max(setupsPerPiece*setup, minTail, c.share/piecesPerShare/growth), unit)
 }
 
-// Next sizes a piece when so many units are left.
+// Next sizes a piece when so many units are left. Where cutting is free, none is
+// longer than a turn, so that urgent work soon gets its workers.
 func (c *Cutter) Next(left int) int {
+	if c.kind != Ranges {
+		_, unit := c.costs()
+		return min(c.next(left), unitsIn(Turn, unit))
+	}
 	if spare := MaxPieces - c.Pieces; spare <= looks { // These must get through the range.
 		return max(c.next(left), (left-1)/spare+1)
 	}
@@ -132,7 +137,7 @@ func (c *Cutter) Steal(left int) int {
 }
 
 // Spent reports whether the participant has too few pieces left to start another range.
-func (c *Cutter) Spent() bool { return c.Pieces > MaxPieces-looks }
+func (c *Cutter) Spent() bool { return c.kind == Ranges && c.Pieces > MaxPieces-looks }
 
 // Brief reports whether the loop is too short for a steal to pay, as far as is known.
 func (c *Cutter) Brief() bool { return c.known && max(c.share, c.Busy) < 2*minPiece }

@@ -117,7 +117,7 @@ func TestTheSplitFindsTheBestCutOfAFewUnits(t *testing.T) {
 func TestPiecesAreBoundedWhateverTheClockSays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		times := rapid.SampledFrom([]time.Duration{0, 1, us, ms, time.Hour})
-		c := callOf(Kind(rapid.IntRange(0, 2).Draw(t, "kind")), rapid.IntRange(2, 1<<23).Draw(t, "units"), 2)
+		c := callOf(Ranges, rapid.IntRange(2, 1<<23).Draw(t, "units"), 2)
 		h := settledAt(c, times.Draw(t, "work"), times.Draw(t, "set-up"))
 		var p Plan
 		h.Plan(c, &p)

@@ -5,31 +5,25 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"go.uber.org/atomic"
-
 	"github.com/spindle/spindle/internal/host"
 )
 
 // Site keeps the history of one function, under one name, at one order of size.
 type Site struct {
-	key     uint64
 	history History
-	_       [host.LineSize - 8 - unsafe.Sizeof(History{})]byte
+	_       [host.LineSize - 8 - unsafe.Sizeof(History{})]byte // With its key, it fills a line.
 }
 
 const (
 	sizeBits = 6
 	// nameBits bounds the table when names are made up at run time.
-	nameBits  = 10
-	cacheBits = 12
+	nameBits = 10
 )
 
 var (
 	seed = maphash.MakeSeed()
 	// sites grows with the program's text, not with its running time.
 	sites = host.NewMap[uint64, Site]()
-	// cache has the first site of each hash, which is 10 ns quicker to find here.
-	cache [1 << cacheBits]atomic.Pointer[Site]
 )
 
 // Code returns the address of the code of fn, which must be a non-nil func. It
@@ -43,15 +37,7 @@ func SiteOf(code uintptr, name string, c *Call) *Site {
 	if key <<= nameBits; name != "" {
 		key |= maphash.String(seed, name) >> (64 - nameBits)
 	}
-	cached := &cache[key*0x9e3779b97f4a7c15>>(64-cacheBits)]
-	if s := cached.Load(); s != nil && s.key == key {
-		return s
-	}
-	s := sites.Ensure(key, func() *Site { return &Site{key: key} })
-	if cached.Load() == nil {
-		cached.Store(s)
-	}
-	return s
+	return sites.Ensure(key)
 }
 
 // History returns the history, which a call on another goroutine may be replacing.
@@ -69,8 +55,4 @@ func (s *Site) Store(h History) { host.Poke(&s.history, h) }
 func init() { host.AtStart(Forget) }
 
 // Forget makes every site unknown again, for tests and simulations.
-func Forget() {
-	for _, s := range sites.All {
-		s.Store(History{})
-	}
-}
+func Forget() { sites.Clear() }

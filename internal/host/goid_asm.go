@@ -8,6 +8,14 @@ import (
 	"unsafe"
 )
 
+const (
+	// QuickIDs says that Goroutine takes no time.
+	QuickIDs = true
+	// ReusesIDs says that a later goroutine can take over what is kept under an ID. The race
+	// detector would not know that the earlier one has ended.
+	ReusesIDs = !Race
+)
+
 // descriptor returns the start of the runtime's record of the calling goroutine,
 // which never moves.
 func descriptor() *[48]uint32

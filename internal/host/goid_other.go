@@ -4,6 +4,9 @@ package host
 
 import "unsafe"
 
+// QuickIDs and ReusesIDs are described where they are true.
+const QuickIDs, ReusesIDs = false, false
+
 // Goroutine identifies the calling goroutine, which takes microseconds.
 func Goroutine() GoroutineID { return GoroutineID(goroutineNumber()) }
 

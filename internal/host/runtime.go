@@ -29,8 +29,8 @@ func Yield() { runtime.Gosched() }
 // Sleep is time.Sleep.
 func Sleep(d time.Duration) { time.Sleep(d) }
 
-// AfterFunc is time.AfterFunc.
-func AfterFunc(d time.Duration, fn func()) { time.AfterFunc(d, fn) }
+// AfterFunc is time.AfterFunc, and returns the timer's Stop.
+func AfterFunc(d time.Duration, fn func()) (stop func() bool) { return time.AfterFunc(d, fn).Stop }
 
 // Procs is GOMAXPROCS, which takes the scheduler's lock to read.
 func Procs() int { return runtime.GOMAXPROCS(0) }

@@ -17,7 +17,10 @@ type (
 	Parker = sim.Parker
 )
 
-const ReadingTime = 11 * time.Nanosecond
+const (
+	ReadingTime         = 11 * time.Nanosecond
+	QuickIDs, ReusesIDs = true, true
+)
 
 // Now starts late, as a real clock does, so that a reading of 0 is long ago.
 func Now() time.Duration { return sim.Now() + time.Hour }
@@ -36,12 +39,7 @@ func NewParker() *Parker            { return new(Parker) }
 func Goroutine() GoroutineID        { return GoroutineID(sim.Thread()) }
 func Locality() uint64              { return uint64(sim.Thread()) }
 
-func AfterFunc(d time.Duration, fn func()) {
-	sim.Go(0, func() {
-		sim.Sleep(d)
-		fn()
-	})
-}
+func AfterFunc(d time.Duration, fn func()) (stop func() bool) { return sim.AfterFunc(d, fn) }
 
 // YieldThread has only its cost, since no two threads share a core.
 func YieldThread() { sim.Work(900 * time.Nanosecond) }

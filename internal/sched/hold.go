@@ -15,7 +15,7 @@ type Hold struct {
 
 // Acquire takes a free worker, if there is one, whose callables will get the given id.
 func (h *Hold) Acquire(p *Pool, id int) bool {
-	want := search{int16(p.Width()), int16(p.seat()), true}
+	want := search{int16(p.Width()), int16(p.seat(Inside())), true}
 	if id >= int(want.reach) || !p.Lends() {
 		return false
 	}
@@ -69,7 +69,7 @@ func (h *Hold) Wait() (failure *Panic) {
 func (h *Hold) Release() {
 	if h.Held() {
 		h.TakeBack()
-		_ = h.Wait()
+		h.Wait().Heard()
 		h.lease.release()
 		h.lease.slot = nil
 	}

@@ -1,47 +1,23 @@
 package sched
 
 import (
-	"math/bits"
-
 	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/host"
 )
-
-// groupSize is the slots in a word of a bitmap. Each word has a cache line, so that a wide
-// pool's workers do not all meet on one.
-const groupSize = 16
-
-// bitmap has a bit for each slot.
-type bitmap []struct {
-	atomic.Uint32
-	_ [host.LineSize - 4]byte
-}
-
-// set reports whether it changed the bit. If not, it leaves the line shared.
-func (b bitmap) set(i int, on bool) bool {
-	word, bit := &b[uint(i)/groupSize], uint32(1)<<(uint(i)%groupSize)
-	for old := word.Load(); old&bit != 0 != on; old = word.Load() {
-		if word.CompareAndSwap(old, old^bit) {
-			return true
-		}
-	}
-	return false
-}
 
 // idleSet finds a free slot without a look at each. Loops that get their usual
 // slots never write to it.
 type idleSet struct {
 	// free has every free slot, and some that are held: only a search removes those.
-	free bitmap
+	free Bitmap
 	// spinning has the workers that do not sleep between jobs at present.
-	spinning bitmap
+	spinning Bitmap
 }
 
 func newIdleSet(size int) idleSet {
-	words := (size + groupSize - 1) / groupSize
-	set := idleSet{make(bitmap, words), make(bitmap, words)}
+	set := idleSet{NewBitmap(size), NewBitmap(size)}
 	for i := range size {
-		set.free.set(i, true)
+		set.free.Set(i, true)
 	}
 	return set
 }
@@ -53,7 +29,7 @@ func (p *Pool) Awake() int { return max(int(p.awake.Load()), 0) }
 // setSpinning is called by a worker when it wakes and before it sleeps, and by a holder
 // that it has left waiting.
 func (s *slot) setSpinning(on bool) {
-	if changed := s.pool.idle.spinning.set(s.index, on); changed && on {
+	if changed := s.pool.idle.spinning.Set(s.index, on); changed && on {
 		s.pool.awake.Inc()
 	} else if changed {
 		s.pool.awake.Dec()
@@ -64,7 +40,7 @@ func (s *slot) setSpinning(on bool) {
 // caller wakes one at most, and each of those two more.
 func (p *Pool) Rouse(width int) {
 	if p.Lends() {
-		host.Poke(&p.rousing.seat, p.seat())
+		host.Poke(&p.rousing.seat, p.seat(Inside()))
 		p.rousing.next.Store(1)
 		p.rousing.end.Store(int32(min(width, p.Cores())))
 		p.rouseNext(1)
@@ -105,13 +81,15 @@ type search struct {
 }
 
 // acquireOrAnother takes s or, failing that, another slot, awake if possible.
-func (s *slot) acquireOrAnother(want search) (lease, bool) {
+func (s *slot) acquireOrAnother(want search) (l lease, ok bool) {
 	if (want.wake || s.presence.Load() == awake) && s.index != int(want.seat) {
-		if l, ok := s.acquire(); ok {
-			return l, true
-		}
+		l, ok = s.acquire()
 	}
-	return s.pool.acquireAny(s.index, want)
+	if !ok {
+		l, ok = s.pool.acquireAny(s.index, want)
+	}
+	s.pool.hasten()
+	return l, ok
 }
 
 func (p *Pool) acquireAny(near int, want search) (lease, bool) {
@@ -123,38 +101,18 @@ func (p *Pool) acquireAny(near int, want search) (lease, bool) {
 }
 
 // acquireFrom tries the free slots in a set, from near upwards and then round.
-func (p *Pool) acquireFrom(set bitmap, near int, want search) (lease, bool) {
-	free, words := p.idle.free, (int(want.reach)+groupSize-1)/groupSize
-	for i := range words {
-		word := (near/groupSize + i) % words
-		candidates := bits.RotateLeft16(uint16(free[word].Load()&set[word].Load()), -near)
-		for ; candidates != 0; candidates &= candidates - 1 {
-			index := groupSize*word + (bits.TrailingZeros16(candidates)+near)%groupSize
-			if index >= int(want.reach) || index == int(want.seat) {
-				continue
-			}
-			// A release frees the slot and then reads the bit, so one side sees the other.
-			s := p.slots[index]
-			free.set(index, false)
-			for s.hold.Load()&1 == 0 {
-				if l, ok := s.acquire(); ok {
-					return l, true
-				}
-			}
+func (p *Pool) acquireFrom(set Bitmap, near int, want search) (l lease, ok bool) {
+	p.idle.free[:(int(want.reach)+groupSize-1)/groupSize].Find(set, near, func(index int) bool {
+		if index >= int(want.reach) || index == int(want.seat) {
+			return false
 		}
-	}
-	return lease{}, false
-}
-
-// acquireOrWant is acquireAny for work that must not be forgotten: if it fails, the
-// next release looks at that work again.
-func (p *Pool) acquireOrWant(near int, want search) (lease, bool) {
-	if l, ok := p.acquireAny(near, want); ok {
-		return l, true
-	}
-	// Either a release sees the flag, or the second search sees the release.
-	if !p.wanted.Load() {
-		p.wanted.Store(true)
-	}
-	return p.acquireAny(near, want)
+		// A release frees the slot and then reads the bit, so one side sees the other.
+		s := p.slots[index]
+		p.idle.free.Set(index, false)
+		for !ok && s.hold.Load()&1 == 0 {
+			l, ok = s.acquire()
+		}
+		return ok
+	})
+	return l, ok
 }

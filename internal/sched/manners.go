@@ -52,10 +52,6 @@ func (w *Worker) pace(now time.Duration) {
 	if now = host.Now(); !w.yields.Due(now) { // The caller's reading may be older than the last yield.
 		return
 	}
-	// A pool that is serving at full width has no other occasion to notice more Ps.
-	if w.shift.on && w.pool.Refresh(now) {
-		w.pool.recheck()
-	}
 	last := process.polledAt.Load()
 	due := w.yields.Hurried() || host.Due(time.Duration(last), cost.YieldEvery/2, now)
 	// A locked thread's yields vary too much to show that others ran, so idledAt may be stale.
@@ -64,8 +60,17 @@ func (w *Worker) pace(now time.Duration) {
 		host.PollNetwork()
 	}
 	// A helper is worth less than any other thread, and now it holds nobody up.
-	if w.yields = yield(w.yields, now).Among(w.pool.Cores()); !w.shift.on {
+	if w.yields = yield(w.yields, now).Among(w.pool.Cores()); !w.serving {
 		host.YieldThread()
+	}
+}
+
+// pace is called by a visitor at the end of each turn.
+func (c *caller) pace(p *Pool, now time.Duration) {
+	if c.worker != nil {
+		c.worker.pace(now)
+	} else if c.yields.Due(now) && p.fillsEveryP() {
+		c.yields = yield(c.yields, now)
 	}
 }
 

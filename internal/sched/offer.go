@@ -22,57 +22,69 @@ type Offer struct {
 
 	// The pool's lock guards these.
 	work         Work
+	scope        *Scope
+	priority     Priority
 	search       search
 	wanted, sent int // Guests not yet sent for, and on their way.
 }
 
 // offers is the pool's list of those that have not been ended.
 type offers struct {
-	any  atomic.Bool
-	mu   host.Mutex
-	list []*Offer
+	demand // Of those that want more guests.
+	_      host.Pad
+	mu     host.Mutex
+	list   []*Offer
 }
 
 // Offer asks for so many more guests to run work, from the first reach workers and not
 // on the seat. Only a participant of the loop may call it.
-func (p *Pool) Offer(o *Offer, work Work, guests, reach, seat int) {
+func (p *Pool) Offer(o *Offer, work Work, scope *Scope, guests, reach, seat int) {
 	p.offers.mu.Lock()
 	if !o.made.Swap(true) {
 		p.offers.list = append(p.offers.list, o)
-		p.offers.any.Store(true)
+		o.scope, o.priority = scope, scope.Priority()
 	}
-	o.work, o.search, o.wanted = work, search{int16(reach), int16(seat), true}, min(o.wanted+guests, reach)
+	o.work, o.search = work, search{int16(reach), int16(seat), true}
+	p.offers.want(o, min(o.wanted+guests, reach))
 	p.offers.mu.Unlock()
-	p.sendGuests()
+	p.dispatch()
 }
 
-// sendGuests starts workers for the offers. Each guest sends for more, so their
-// number doubles, and nobody pays for many wakes.
-func (p *Pool) sendGuests() {
-	if !p.offers.any.Load() || !p.Lends() {
+func (all *offers) want(o *Offer, guests int) {
+	if change := min(guests, 1) - min(o.wanted, 1); change != 0 {
+		all.add(o.priority, int64(change))
+	}
+	o.wanted = guests
+}
+
+// sendGuests starts workers for the offers of one priority. Each guest sends for more,
+// so their number doubles, and nobody pays for many wakes.
+func (p *Pool) sendGuests(priority Priority) {
+	if p.offers.at(priority) == 0 || !p.Lends() {
 		return
 	}
 	woke := false
 	for range 2 {
-		if l, ok := p.acquireGuest(); ok {
+		if l, ok := p.acquireGuest(priority); ok {
 			woke = l.fill(forOffer) || woke
 		}
 	}
 	if woke {
 		host.Expose()
 	}
+	p.hasten()
 }
 
 // acquireGuest takes a slot for an offer that wants one, and counts it as sent.
-func (p *Pool) acquireGuest() (lease, bool) {
+func (p *Pool) acquireGuest(priority Priority) (lease, bool) {
 	p.offers.mu.Lock()
 	defer p.offers.mu.Unlock()
 	for _, o := range p.offers.list {
-		if o.wanted == 0 {
+		if o.wanted == 0 || o.priority != priority {
 			continue
 		}
-		if l, ok := p.acquireOrWant(0, o.search); ok {
-			o.wanted--
+		if l, ok := orWant(p, func() (lease, bool) { return p.acquireAny(0, o.search) }); ok {
+			p.offers.want(o, o.wanted-1)
 			o.sent++
 			return l, true
 		}
@@ -102,13 +114,14 @@ func (w *Worker) visit() {
 	}
 	var failure *Panic
 	defer func() {
-		if failure != nil {
-			o.failure.CompareAndSwap(nil, failure)
+		if failure != nil && !o.failure.CompareAndSwap(nil, failure) {
+			failure.Heard() // The first stands for it.
 		}
 		o.guests.Dec()
 		w.wokeAnother = o.left.Notify()
 	}()
-	w.pool.sendGuests()
+	w.scope = o.scope
+	w.pool.dispatch()
 	Catch(func() { work.Run(Guest, 0, 0) }, &failure)
 }
 
@@ -119,12 +132,12 @@ func (p *Pool) End(o *Offer) *Panic {
 		return nil
 	}
 	for o.made.Load() {
-		p.join(&o.left, cost.SpinTime, func() bool { return o.guests.Load() == 0 })
+		p.Join(&o.left, cost.SpinTime, func() bool { return o.guests.Load() == 0 })
 		p.offers.mu.Lock()
 		if o.guests.Load() == 0 {
 			p.offers.list = slices.DeleteFunc(p.offers.list, func(other *Offer) bool { return other == o })
-			p.offers.any.Store(len(p.offers.list) > 0)
-			o.work, o.wanted, o.sent = nil, 0, 0
+			p.offers.want(o, 0)
+			o.work, o.scope, o.sent = nil, nil, 0
 			o.made.Store(false)
 		}
 		p.offers.mu.Unlock()

@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"go.uber.org/atomic"
+
 	"github.com/spindle/spindle/internal/host"
 )
 
@@ -19,7 +21,8 @@ type Panic struct {
 	Value any    // What was passed to panic.
 	Stack []byte // The stack of the goroutine that panicked.
 
-	blank bool // recover gave nil, as it does for Goexit and, under GODEBUG=panicnil=1, for panic(nil).
+	watch atomic.Uint32 // Changes each time it is watched or heard.
+	blank bool          // recover gave nil, as it does for Goexit and, under GODEBUG=panicnil=1, for panic(nil).
 }
 
 // Error returns the value and the stack.
@@ -38,6 +41,14 @@ func Raise(p *Panic) {
 	}
 }
 
+// Deliver is Raise for a panic that leaves the library.
+func Deliver(p *Panic) {
+	if p != nil {
+		p.Heard()
+		raise(p)
+	}
+}
+
 func raise(p *Panic) {
 	if p.blank {
 		runtime.Goexit()
@@ -50,6 +61,7 @@ func raise(p *Panic) {
 func Catch(fn func(), failure **Panic) {
 	if catch(fn, failure) {
 		(*failure).Value, (*failure).blank = nil, false // Goexit would not have come back here.
+		(*failure).watched()
 	}
 }
 
@@ -68,25 +80,38 @@ func catch(fn func(), failure **Panic) (blank bool) {
 
 func capture(value any) *Panic {
 	if nested, ok := value.(*Panic); ok && nested != nil {
-		return nested
+		return nested.watched()
 	}
 	if value == nil {
 		return &Panic{Value: ErrGoexit, Stack: debug.Stack(), blank: true}
 	}
-	return &Panic{Value: value, Stack: debug.Stack()}
+	return (&Panic{Value: value, Stack: debug.Stack()}).watched()
 }
 
-// IsPanic reports whether err comes from a panic or from runtime.Goexit.
-func IsPanic(err error) bool {
-	var p *Panic
-	return errors.As(err, &p)
+// PanicIn returns the panic or the runtime.Goexit that err comes from, or nil.
+func PanicIn(err error) (p *Panic) {
+	errors.As(err, &p)
+	return p
 }
 
-// LogUnheard logs a panic of asynchronous work after a second, unless heard then reports true.
-func LogUnheard(err error, heard func() bool) {
+// Heard says that a user has been given the panic, or one that stands for it. p may be nil.
+func (p *Panic) Heard() {
+	if p != nil {
+		p.watch.Inc()
+	}
+}
+
+// Watch has the panic logged unless it is Heard within a second. The work around it may never end.
+func (p *Panic) Watch() {
+	mark := p.watch.Inc()
 	host.AfterFunc(time.Second, func() {
-		if !heard() {
-			log.Printf("spindle: nobody has waited for work that panicked: %v", err)
+		if p.watch.Load() == mark {
+			log.Printf("spindle: a panic has reached nobody within a second: %v", p)
 		}
 	})
+}
+
+func (p *Panic) watched() *Panic {
+	p.Watch()
+	return p
 }

@@ -41,7 +41,7 @@ func (w *Worker) hasFill() bool { return w.slot.posted.Load()>>purposeBits > w.s
 
 // awaitFill reports true once there is a new fill, or false if the worker has retired.
 func (w *Worker) awaitFill() bool {
-	var spin Spinner
+	spin, lookAt := Spinner{}, cost.BriefSpin/2
 	for r := &w.rest; !w.hasFill(); {
 		patient := spin.Wait(r.spin)
 		if !spin.looked() {
@@ -57,6 +57,10 @@ func (w *Worker) awaitFill() bool {
 		case may && patient:
 			if w.slot.setSpinning(true); spin.spent > cost.BriefSpin/2 {
 				w.pace(spin.now)
+			}
+			if spin.spent > lookAt { // Seldom, since it costs whoever postponed a cache miss.
+				lookAt *= 2
+				w.pool.hasten()
 			}
 		case w.park():
 			spin = Spinner{}
@@ -80,6 +84,7 @@ func (w *Worker) park() bool {
 	s.spinning.Add(int64(host.Elapsed(r.since, now)))
 	host.Poke(&p.wakePrice, host.Peek(&p.wakePrice).After(r.worked, now))
 	s.setSpinning(false)
+	p.hasten()
 	p.Counts().parks.Inc()
 	noteIdle(now)
 	process.awake.Dec()

@@ -14,7 +14,7 @@ func TestAPinnedWorkerThatLostItsCPUStopsSpinning(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	p := newPool(2, false)
 	p.placement = &placement{cpus: []int{0, 1}, distinct: 2, vacate: func() {}}
-	w := &Worker{pool: p, slot: p.slots[1], rest: rest{since: host.Now() - time.Second, spin: time.Hour}}
+	w := &Worker{caller: new(caller), pool: p, slot: p.slots[1], rest: rest{since: host.Now() - time.Second, spin: time.Hour}}
 	w.slot.parker = host.NewParker()
 	retired := make(chan bool)
 	go func() { retired <- !w.awaitFill() }()

@@ -27,9 +27,9 @@ type placement struct {
 	vacate   func()
 }
 
-// place chooses CPUs for size workers. An elastic pool gets no more than the
+// choose picks CPUs for size workers. An elastic pool gets no more than the
 // policy has, and occupies only as many as GOMAXPROCS lets it use.
-func place(policy affinity.Policy, size int, elastic bool) (*placement, error) {
+func choose(policy affinity.Policy, size int, elastic bool) (*placement, error) {
 	allowed, err := affinity.Allowed()
 	if err != nil {
 		return nil, err
@@ -106,10 +106,13 @@ func (r ranks) of(group int) int {
 }
 
 // seat returns the index of the slot that would compete with the caller for its CPU.
-// While an unpinned pool serves jobs there is none, as the caller may well be one.
-func (p *Pool) seat() int {
+// In an unpinned pool there is none for a task or a launch, which has a place of its own.
+func (p *Pool) seat(scope *Scope) int {
 	if p.placement == nil {
-		return -min(int(p.backlog.serving.Load()), 1)
+		if v := scope.innermost(); v != nil && v.pool == p {
+			return -1
+		}
+		return 0
 	}
 	if id := callersCPU(); uint(id) < uint(len(p.placement.slotOn)) {
 		return p.placement.slotOn[id]

@@ -1,5 +1,5 @@
-// Package sched is the scheduler: slots and their workers, finding an idle one, the
-// backlog of jobs, and the one way to spin, sleep and wake. docs/protocol.md
+// Package sched is the scheduler: slots and their workers, finding an idle one, sending
+// workers to the sources of tasks and launches, and the one way to spin, sleep and wake. docs/protocol.md
 // explains why nothing hangs, and internal/model checks it.
 package sched
 
@@ -21,7 +21,7 @@ const MaxWorkers = 4096
 // Pool is a set of workers.
 type Pool struct {
 	// slots has one entry more than a loop needs. The odd one, the seat, stands
-	// for the caller's CPU, and works when there is a backlog instead of a caller.
+	// for the caller's CPU, and runs a source's work when there is no caller.
 	slots     []*slot
 	idle      idleSet
 	placement *placement // nil unless pinned.
@@ -29,7 +29,8 @@ type Pool struct {
 	parent  *Pool // Set in a stand-in made by Local.
 	elastic bool  // The width follows GOMAXPROCS.
 	closed  atomic.Bool
-	// wanted is set when a job or an offer found every slot held. The next release sees to it.
+	scope   Scope // Of the loops that name the pool.
+	// wanted is set when an invitation or an offer found no place. The next release sees to it.
 	wanted    atomic.Bool
 	procs     atomic.Int32 // GOMAXPROCS, which takes a lock to read.
 	awake     atomic.Int32 // See Awake.
@@ -39,8 +40,18 @@ type Pool struct {
 	_       host.Pad
 	rousing rousing
 	_       host.Pad
-	offers  offers
-	backlog backlog
+	loans   atomic.Int32  // Places on offer from blocked goroutines, or below 0, owed to them.
+	spares  atomic.Int32  // Goroutines that serve without being a slot's worker.
+	movedAt time.Duration // About when a visitor last finished a turn.
+	_       host.Pad
+	// active counts the invitations that have been issued, and the visits that are not asleep.
+	active atomic.Int32
+	_      host.Pad
+	// postponed says that an invitation may be listed although a place is free.
+	postponed   atomic.Bool
+	_           host.Pad
+	offers      offers
+	invitations invitations
 }
 
 // New returns a pool of the given size or, if that is 0, one that follows
@@ -53,7 +64,7 @@ func New(size int, policy *affinity.Policy) (*Pool, error) {
 	if policy == nil {
 		return newPool(size, elastic), nil
 	}
-	placement, err := place(*policy, size, elastic)
+	placement, err := choose(*policy, size, elastic)
 	if err != nil {
 		return nil, fmt.Errorf("pool: cannot pin workers: %w", err)
 	}
@@ -66,7 +77,7 @@ func New(size int, policy *affinity.Policy) (*Pool, error) {
 func newPool(size int, elastic bool) *Pool {
 	p := &Pool{slots: make([]*slot, size), idle: newIdleSet(size), meter: newMeter(size), elastic: elastic}
 	p.procs.Store(int32(host.Procs()))
-	p.backlog.local = make([]queue, size+1)
+	p.invitations, p.scope = newInvitations(size), Scope{pool: p}
 	for i := range p.slots {
 		p.slots[i] = newSlot(p, i)
 	}
@@ -126,14 +137,14 @@ func (p *Pool) raisedWakePrice() time.Duration {
 	return price
 }
 
-// Close ends the workers. It waits for the jobs that can run, unless one of them is
+// Close ends the workers. It waits for the sources' work that can run, unless that is
 // the caller, but not for loops under way.
 func (p *Pool) Close() {
 	p.closed.Store(true)
 	for _, s := range p.slots {
 		s.nudge()
 	}
-	if w := Current(); w == nil || w.pool.root() != p {
+	if c := current(); c == nil || !c.worksFor(p) {
 		Block(func() { poll(func() bool { return !p.quiet() }, func() bool { return true }) })
 	}
 	if p.placement != nil {
@@ -148,11 +159,15 @@ func (p *Pool) quiet() bool {
 			return false
 		}
 	}
-	return p.backlog.enlisted.Load() == 0
+	return p.active.Load() <= 0
 }
 
 // Closed reports whether Close has been called.
 func (p *Pool) Closed() bool { return p.root().closed.Load() }
+
+// Refuses reports whether new work is refused. Work that has named no pool is part of
+// what it was started inside, which may finish.
+func (p *Pool) Refuses(named bool) bool { return p.Closed() && (named || !Inside().serves(p.root())) }
 
 func (p *Pool) root() *Pool {
 	if p.parent != nil {
@@ -161,7 +176,10 @@ func (p *Pool) root() *Pool {
 	return p
 }
 
-// Local returns the pool that a new source of jobs should submit to. That is p,
+// InBubble reports whether the pool is a stand-in that belongs to a testing/synctest bubble.
+func (p *Pool) InBubble() bool { return p.parent != nil }
+
+// Local returns the pool that a new source should use. That is p,
 // except inside a testing/synctest bubble, where it is a stand-in of the same
 // width whose goroutines belong to the bubble and never idle.
 func (p *Pool) Local() *Pool {

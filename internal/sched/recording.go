@@ -82,8 +82,8 @@ func (s Span) End() {
 
 func (r *Recording) add(e entry) {
 	t := &r.tracks[len(r.tracks)-1]
-	if w := Current(); w != nil && w.pool.root() == r.pool {
-		t = &r.tracks[w.Index()]
+	if c := current(); c != nil && c.worker != nil && c.worker.pool.root() == r.pool {
+		t = &r.tracks[c.places[0].index()]
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -16,10 +16,10 @@ type purpose uint64
 const (
 	// forTeam is a part of a loop. The holder releases the slot, unless the worker
 	// has done so while idle, or finds the fill taken back.
-	forTeam    purpose = iota
-	forUser            // A callable. Only the holder releases the slot.
-	forBacklog         // A shift. The worker releases the slot.
-	forOffer           // A visit to a loop that is short of hands. The worker releases the slot.
+	forTeam   purpose = iota
+	forUser           // A callable. Only the holder releases the slot.
+	forSource         // Visits to sources. The worker releases the slot.
+	forOffer          // A visit to a loop that is short of hands. The worker releases the slot.
 
 	purposeBits = 2
 )
@@ -45,9 +45,10 @@ type orderLine struct {
 type holdLine struct {
 	_ host.Align64
 	// hold only grows, and is even while the slot is free. Its odd values are the tickets.
-	hold     atomic.Uint64
-	presence atomic.Uint32
-	callable callable.Callable // What a user's fill is for.
+	hold       atomic.Uint64
+	presence   atomic.Uint32
+	callable   callable.Callable // What a user's fill is for,
+	invitation *invitation       // and a source's.
 }
 
 // claimLine stays in the worker's cache, unless a holder loses patience.
@@ -117,12 +118,8 @@ func (l lease) release() {
 	if !l.hold.CompareAndSwap(l.ticket, l.ticket+1) {
 		return
 	}
-	p := l.pool
-	if p.idle.free.set(l.index, true); p.wanted.Load() {
-		p.wanted.Store(false)
-		p.recheck()
-		p.sendGuests()
-	}
+	l.pool.idle.free.Set(l.index, true)
+	l.pool.attend()
 }
 
 // fill publishes what the holder has written, and reports whether that took a wake.
@@ -169,7 +166,7 @@ func (l lease) failed() bool { return l.slot != nil && l.done.Load() == l.ticket
 // join waits for a fill that has started, and returns its panic, if any.
 func (l lease) join(spin time.Duration) (failure *Panic) {
 	if !l.finished() {
-		l.pool.join(l.joined, spin, l.finished)
+		l.pool.Join(l.joined, spin, l.finished)
 	}
 	if l.failed() {
 		failure, l.failure = l.failure, nil

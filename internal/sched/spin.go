@@ -21,16 +21,6 @@ func (s *Spinner) Wait(limit time.Duration) bool {
 	return !s.looked() || s.look(limit)
 }
 
-// Doze is Wait for polls that cost others a cache miss. Each doubles the spin so far.
-func (s *Spinner) Doze(limit time.Duration) bool {
-	for until := 2 * s.spent; s.Wait(limit); {
-		if s.spent > until {
-			return true
-		}
-	}
-	return false
-}
-
 // looked reports whether the last Wait read the clock.
 func (s *Spinner) looked() bool { return s.pauses%cost.PausesPerLook == 0 }
 

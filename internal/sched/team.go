@@ -21,6 +21,7 @@ type order struct {
 	id, width int16
 	steals    bool
 	search
+	scope *Scope
 }
 
 // Team is one participant and the helpers that it recruits itself. Each of those
@@ -44,8 +45,8 @@ type Team struct {
 
 // Prepare is the caller's first step. It lets the first order line travel here while
 // the caller makes its plan.
-func (t *Team) Prepare(p *Pool) {
-	t.pool, t.seat = p, int16(p.seat())
+func (t *Team) Prepare(p *Pool, scope *Scope) {
+	t.pool, t.scope, t.seat = p, scope, int16(p.seat(scope))
 	if len(p.slots) > 1 {
 		if s := p.usualSlot(1, int(t.seat)); s.hold.Load()&1 == 0 {
 			host.PrepareWrite(unsafe.Pointer(&s.posted))
@@ -100,7 +101,15 @@ func (t *Team) Run(work Work, lo, kept, hi int) {
 	if t.Woke {
 		host.Expose()
 	}
+	// A panic is caught before the wait for the helpers, so that it is logged if they never end.
+	var failure *Panic
 	defer t.dismiss()
+	Catch(t.takePart, &failure)
+	Raise(failure)
+}
+
+func (t *Team) takePart() {
+	work, lo, kept := t.work, t.lo, t.kept
 	t.Began = host.Now()
 	if t.stride == 1 {
 		work.Run(int(t.id), lo, kept)
@@ -110,7 +119,7 @@ func (t *Team) Run(work Work, lo, kept, hi int) {
 		t.Ended = host.Now()
 		t.Busy = host.Elapsed(t.Began, t.Ended)
 	} else {
-		t.Busy = t.pool.lead(&order{work, lo, kept, t.id, int16(t.stride), t.steals, t.search})
+		t.Busy = t.pool.lead(&order{work, lo, kept, t.id, int16(t.stride), t.steals, t.search, t.scope})
 		t.Ended = host.Now()
 	}
 	t.join()
@@ -120,7 +129,7 @@ func (t *Team) Run(work Work, lo, kept, hi int) {
 // store to the stack. It returns where the next part starts.
 func (t *Team) orderFor(helper, from int, o *order) (to int) {
 	to, first := t.end(helper), int16((helper+1)*t.stride)
-	o.work, o.lo, o.hi = t.work, from, to
+	o.work, o.lo, o.hi, o.scope = t.work, from, to, t.scope
 	o.id, o.width = t.id+first, min(int16(t.stride), t.width-first)
 	o.reach, o.seat, o.wake, o.steals = t.reach, t.seat, t.wake, t.steals
 	return to
@@ -198,7 +207,7 @@ func (t *Team) takeBack() {
 func (t *Team) dismiss() {
 	for _, l := range t.helpers[:t.size] {
 		if l.slot != nil && !l.takeBack() {
-			_ = l.join(0)
+			l.join(0).Heard() // The leader's stands for it.
 			l.release()
 		}
 	}

@@ -31,31 +31,35 @@ type Valve struct {
 // Over reports whether a producer should Hold when so many items are unfinished.
 func (v *Valve) Over(unfinished int64) bool { return unfinished > ValveLimit+v.extra.Load() }
 
-// Hold waits for the work to catch up, or to stall.
-func (v *Valve) Hold(p *Pool, unfinished func() int64) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience<<v.slowness.Load())
-	defer cancel()
-	if p.Await(ctx, &v.signal, func() bool { return !v.Over(unfinished() + ValveLimit/2) }) == nil {
-		v.slowness.Store(0)
-	} else if v.Widen(unfinished()) {
-		v.stalled.Store(true)
+// Hold waits for the work to catch up, or to stall. It does not wait for work that is
+// stuck behind a promise, which may be one that the producer will keep.
+func (v *Valve) Hold(p *Pool, unfinished func() int64, stuck func() bool) {
+	caughtUp := func() bool { return !v.Over(unfinished() + ValveLimit/2) }
+	// The work may reach its promise only in a moment, so this looks again soon.
+	limit := patience << v.slowness.Load()
+	for step := time.Millisecond; limit > 0 && !stuck(); step, limit = min(2*step, limit-step), limit-step {
+		if p.Rest(context.Background(), &v.signal, step, caughtUp); caughtUp() {
+			v.slowness.Store(0)
+			return
+		}
+	}
+	if n := unfinished(); v.Over(n) {
+		v.extra.Store(n)
+		v.stalled.Store(limit <= 0)
 	}
 }
 
-// Widen lets more through, and reports true, if the valve is shut when so many are unfinished.
-func (v *Valve) Widen(unfinished int64) bool {
-	shut := v.Over(unfinished)
-	if shut {
-		v.extra.Store(unfinished)
-	}
-	return shut
-}
+// Stalled reports whether Drained should be told of the very next item that finishes.
+func (v *Valve) Stalled() bool { return v.stalled.Load() }
 
 // Drained is told how many are unfinished after some have finished. It reports
 // whether it woke a producer.
 func (v *Valve) Drained(unfinished int64) bool {
 	if v.stalled.Load() && v.stalled.Swap(false) {
 		v.slowness.Store(min(v.slowness.Load()+2, maxSlowness))
+	}
+	if unfinished < ValveLimit/2 && v.slowness.Load() != 0 {
+		v.slowness.Store(0)
 	}
 	// What was granted shrinks as the work catches up, but leaves room for more.
 	if room := max(unfinished-ValveLimit/4, 0); v.extra.Load() > room {

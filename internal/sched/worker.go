@@ -13,47 +13,38 @@ import (
 
 // Worker is a goroutine of a pool. Only that goroutine may call its methods.
 type Worker struct {
+	*caller
 	pool *Pool
-	slot *slot  // nil for a spare, which stands in on the backlog for a blocked worker.
+	slot *slot  // nil for a spare, which stands in for somebody who is blocked.
 	seen uint64 // The last ticket that it has dealt with.
 	loan uint64 // The ticket of a finished fill that it may release, or 0.
 	// wokeAnother says that a goroutine was woken, and is queued behind this one.
 	wokeAnother bool
 	// lastOrderIsKept says that the slot may be keeping a finished closure alive.
 	lastOrderIsKept bool
-	yields          cost.Yields
+	serving         bool // It is visiting sources, and so others wait for it.
 	rest            rest
-	shift           shift
 	_               host.Pad
 }
 
-var workers = host.NewMap[host.GoroutineID, Worker]()
-
-// Current returns the worker that is calling, or nil on any other goroutine.
-func Current() *Worker { return workers.Load(host.Goroutine()) }
-
-// Index is below the pool's Size and unique among its workers, except that it
-// equals Size for all those that stand in for blocked ones.
-func (w *Worker) Index() int {
-	if w.slot == nil {
-		return w.pool.Size()
-	}
-	return w.slot.index
-}
-
-// inhabit makes the calling goroutine a worker for as long as life runs. It is
-// bound as the slot at index is, if there is such a slot.
-func (p *Pool) inhabit(index int, life func(*Worker)) {
+// inhabit makes the calling goroutine a worker with that place for as long as life runs.
+// It is bound as the slot at index is, if there is such a slot.
+func (p *Pool) inhabit(index int, pl place, life func(*Worker)) {
 	run := func(error) { // A CPU taken away since New leaves the worker unbound.
 		pprof.SetGoroutineLabels(context.Background())
-		id := host.Goroutine()
-		w := workers.Ensure(id, func() *Worker { return &Worker{pool: p} })
-		defer workers.Delete(id)
+		c := enter()
+		c.worker = &Worker{pool: p, caller: c, serving: true}
+		c.occupy(pl)
 		process.awake.Inc()
-		defer process.awake.Dec()
-		defer host.StopPolling()
-		w.yields = w.yields.Restart(host.Now())
-		life(w)
+		defer func() {
+			host.StopPolling()
+			process.awake.Dec()
+			c.giveUp()
+			c.worker, c.scope = nil, nil
+			c.leave()
+		}()
+		c.yields = cost.Yields{}.Restart(host.Now())
+		life(c.worker)
 	}
 	if p.placement != nil && index < len(p.slots) {
 		affinity.Run(p.placement.cpus[index], run)
@@ -62,15 +53,20 @@ func (p *Pool) inhabit(index int, life func(*Worker)) {
 	}
 }
 
-// AsWorker calls fn, which runs a loop's body, as a worker with no slot.
-func (p *Pool) AsWorker(fn func()) { p.inhabit(len(p.slots), func(*Worker) { fn() }) }
+// AsWorker calls fn, which runs a loop's body in that scope, as a worker with no slot.
+func (p *Pool) AsWorker(scope *Scope, fn func()) {
+	p.inhabit(len(p.slots), place{pool: p}, func(w *Worker) {
+		w.scope = scope
+		fn()
+	})
+}
 
 func (s *slot) spawn() {
 	s.goroutines.Inc()
 	host.Go(s.index, func() {
 		defer s.goroutines.Dec()
-		s.pool.inhabit(s.index, func(w *Worker) {
-			w.slot, w.seen = s, s.done.Load()>>1
+		s.pool.inhabit(s.index, place{s.pool, lease{slot: s}}, func(w *Worker) {
+			w.slot, w.seen, w.serving = s, s.done.Load()>>1, false
 			w.live()
 		})
 	})
@@ -96,11 +92,14 @@ func (w *Worker) live() {
 	run := func() {
 		switch why {
 		case forTeam:
+			w.scope = s.scope
 			took = w.pool.lead(&s.order)
 		case forUser:
 			s.callable.Call(int(s.id))
-		case forBacklog:
-			w.serve()
+		case forSource:
+			i := s.invitation
+			s.invitation, w.serving = nil, true
+			w.serve(w.places[0], i, func() {})
 		case forOffer:
 			w.visit()
 		}
@@ -136,13 +135,12 @@ func (w *Worker) missed(l lease, why purpose) {
 }
 
 func (w *Worker) conclude(l lease, why purpose, took time.Duration, failure *Panic) {
+	w.scope, w.serving = nil, false
 	switch {
-	case why >= forBacklog:
+	case why >= forSource:
+		failure.Heard() // It is a Goexit, which the work has reported.
 		l.finish(0, nil)
-		if l.release(); why == forBacklog {
-			w.endShift()
-			w.wokeAnother = true
-		}
+		l.release()
 		return
 	case why == forUser:
 		l.callable = nil

@@ -16,6 +16,7 @@ type thread struct {
 	blocked  bool          // It has no core, and is in the timeline only for its time-out.
 	rank     int           // Under Ranked; 0 is the highest.
 	next     func() (struct{}, bool)
+	stop     func()
 	suspend  func(struct{}) bool
 	polling
 }
@@ -50,7 +51,7 @@ const ranks = 4
 
 func (w *world) newThread(fn func()) *thread {
 	t := &thread{id: w.threads, index: -1, blocked: true, rank: w.rng.IntN(ranks)}
-	t.next, _ = iter.Pull(func(suspend func(struct{}) bool) {
+	t.next, t.stop = iter.Pull(func(suspend func(struct{}) bool) {
 		t.suspend = suspend
 		fn()
 		w.vacate()
@@ -166,6 +167,26 @@ func Go(core int, fn func()) {
 	t := w.newThread(fn)
 	t.core = core % w.Cores
 	w.wake(t)
+}
+
+// AfterFunc is time.AfterFunc, and returns the timer's Stop.
+func AfterFunc(d time.Duration, fn func()) (stop func() bool) {
+	fired := false
+	t := w.newThread(func() {
+		fired = true
+		fn()
+	})
+	t.now = w.running.now + d
+	heap.Push(&w.ready, t)
+	return func() bool {
+		if fired || !t.blocked {
+			return false
+		}
+		heap.Remove(&w.ready, t.index)
+		t.stop()
+		w.live--
+		return true
+	}
 }
 
 // Yield is runtime.Gosched, which takes the scheduler's lock twice.

@@ -16,9 +16,13 @@ import (
 type Call struct {
 	cost.Call
 	Pool *sched.Pool
-	Code uintptr // Identifies the body.
-	Name string
-	IDs  int // After Run, every worker id that was used is below this.
+	// Scope is what the caller runs inside. Named says that the user chose the pool, so
+	// that the bodies must run inside that.
+	Scope *sched.Scope
+	Named bool
+	Code  uintptr // Identifies the body.
+	Name  string
+	IDs   int // After Run, every worker id that was used is below this.
 
 	work    sched.Work
 	counts  *sched.Counts
@@ -33,12 +37,27 @@ type Call struct {
 func (c *Call) Run(work sched.Work) {
 	c.work, c.counts, c.IDs = work, c.Pool.Counts(), 1
 	var failure *sched.Panic
-	if c.Pool.Watching(c.Name) {
-		sched.Catch(c.runInSpan, &failure)
+	if c.Named && (c.Scope == nil || c.Scope.Pool() != c.Pool) {
+		sched.Catch(c.runConfined, &failure)
 	} else {
-		sched.Catch(c.run, &failure)
+		sched.Catch(c.runWatched, &failure)
 	}
-	sched.Raise(failure)
+	sched.Deliver(failure)
+}
+
+func (c *Call) runConfined() {
+	scope, confinement := c.Pool.Confine()
+	defer confinement.End()
+	c.Scope = scope
+	c.runWatched()
+}
+
+func (c *Call) runWatched() {
+	if c.Pool.Watching(c.Name) {
+		c.runInSpan()
+	} else {
+		c.run()
+	}
 }
 
 func (c *Call) run() {
@@ -75,7 +94,7 @@ func (c *Call) planAndRun() {
 // consultPool completes the description of the call, and reports whether there can be any help.
 func (c *Call) consultPool(team *sched.Team) bool {
 	p := c.Pool
-	team.Prepare(p)
+	team.Prepare(p, c.Scope)
 	if p.Cores() == 1 || !c.history.Brief(&c.Call) {
 		p.Refresh(host.Now())
 	}

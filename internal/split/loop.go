@@ -1,7 +1,6 @@
 package split
 
 import (
-	"cmp"
 	"math/bits"
 
 	"github.com/spindle/spindle/internal/atomic"
@@ -25,13 +24,16 @@ type loop struct {
 	stopped atomic.Bool // A body has panicked.
 	// hungry says that there may be a free id, so that work which proves long should be offered.
 	hungry atomic.Bool
-	_      host.Pad
-	offer  sched.Offer
+	// deserted says that a helper has left its range for more urgent work.
+	deserted atomic.Bool
+	_        host.Pad
+	offer    sched.Offer
 }
 
 // layout is how a call's units are dealt. A range word counts steps of 1<<shift units.
 type layout struct {
 	pool         *sched.Pool
+	scope        *sched.Scope
 	call         cost.Call
 	cutter       cost.Cutter
 	base, steps  int // The first unit, and the steps from there to the last.
@@ -82,7 +84,7 @@ func (l *loop) begin(c *Call, seat, hands int) {
 	shift := max(bits.Len(uint(c.Units-base))-rangeBits+1, 0)
 	steps := (c.Units-base-1)>>shift + 1
 	host.Update(&l.layout, layout{
-		pool: c.Pool, call: call, cutter: c.history.Cutter(&c.Call, &c.plan, max(steps, 1), hands),
+		pool: c.Pool, scope: c.Scope, call: call, cutter: c.history.Cutter(&c.Call, &c.plan, max(steps, 1), hands),
 		base: base, steps: steps, shift: shift, homes: hands, inOrder: c.plan.InOrder(&c.Call, hands), offers: c.plan.Offer, seat: seat, extent: c.Pool.Width(),
 	})
 	if l.used.Load() != int32(used) {
@@ -104,20 +106,39 @@ func (l *loop) run(c *Call, team *sched.Team, own int) {
 	if host.Update(&l.entry, c.watched(entry)); w != nil {
 		w.begin()
 	}
-	defer func() {
-		var failure *sched.Panic
-		if w != nil {
-			failure = w.end()
-		}
-		failure = cmp.Or(l.pool.End(&l.offer), failure)
-		l.work = nil
-		sched.Raise(failure)
-	}()
 	if l.homes < c.plan.Woken {
 		l.askFor(c.plan.Woken-l.homes, c.reach(), l.seat)
 	}
 	team.Steals()
-	team.Run(l.entry, 0, own, l.homes)
+	l.withGuests(w, func() { team.Run(l.entry, 0, own, l.homes) })
+	for l.deserted.Load() {
+		l.deserted.Store(false)
+		l.withGuests(nil, func() { l.Run(0, 0, int(l.used.Load())) })
+	}
+	l.work = nil
+}
+
+// withGuests calls fn, waits for all who have joined in, and goes on with the first panic.
+func (l *loop) withGuests(w *witness, fn func()) {
+	var first *sched.Panic
+	keep := func(failure *sched.Panic) {
+		if first == nil {
+			first = failure
+		} else {
+			failure.Heard()
+		}
+	}
+	exiting := true
+	defer func() {
+		if w != nil {
+			keep(w.end())
+		}
+		if keep(l.pool.End(&l.offer)); !exiting {
+			sched.Raise(first)
+		}
+	}()
+	sched.Catch(fn, &first)
+	exiting = false
 }
 
 // tally sums up the call, and counts those who took part.

@@ -34,7 +34,7 @@ func (w *witness) begin() {
 		defer func() { w.ended <- failure }()
 		var needed bool
 		if host.Unordered(func() { needed = <-w.needed }); needed {
-			l.pool.AsWorker(func() { sched.Catch(func() { l.participate(1, true) }, &failure) })
+			l.pool.AsWorker(l.scope, func() { sched.Catch(func() { l.participate(1, exposed) }, &failure) })
 		}
 	}()
 	if l.homes == 1 {
@@ -53,7 +53,7 @@ func (w *witness) decide(needed bool) {
 func (w *witness) Run(worker, lo, hi int) {
 	for ; lo < min(hi, exposedUnits); lo++ {
 		if lo == worker {
-			w.loop.participate(lo, true)
+			w.loop.participate(lo, exposed)
 		} else {
 			w.decide(true)
 		}

@@ -29,7 +29,7 @@ type shareState struct {
 	// lo, and thieves take from hi. With another call's ticket it stands for the whole
 	// home range, so nobody has to set it up. It says all there is, so ABA is harmless.
 	rest atomic.Uint64
-	// owned is set by whoever runs under this id, who leaves only once rest is empty.
+	// owned is set by whoever runs under this id, who leaves only once rest is empty, or deserts.
 	owned  atomic.Bool
 	ticket uint64 // The call that cutter belongs to.
 	cutter cost.Cutter
@@ -55,6 +55,15 @@ func (l *loop) homeStart(id int) int {
 	return cost.Round(int(int64(l.steps)*int64(id)/int64(l.homes)), l.steps/l.homes)
 }
 
+// role is how a participant takes part.
+type role int
+
+const (
+	caller  role = iota // It stays to the end.
+	helper              // It leaves between two pieces if more urgent work needs a worker.
+	exposed             // It starts with the unit that was set aside for its id.
+)
+
 // Run is how a member of the team, or a guest, takes part. Its units are shares, and it
 // has several if it could recruit nobody for them.
 func (l *loop) Run(worker, lo, hi int) {
@@ -68,7 +77,7 @@ func (l *loop) Run(worker, lo, hi int) {
 				l.askFor(hi-id-1, cost.Reach(l.cutter.Forecast(l.steps), l.call.Cores, l.extent), l.seat)
 			}
 			offer = false
-			l.participate(id, false)
+			l.participate(id, min(role(worker), helper))
 		}
 	}
 }
@@ -81,7 +90,7 @@ func (l *loop) visit() {
 			for used := l.used.Load(); int(used) <= id && !l.used.CompareAndSwap(used, int32(id+1)); {
 				used = l.used.Load()
 			}
-			if spent := l.participate(id, false); !spent {
+			if spent := l.participate(id, helper); !spent {
 				return
 			}
 		}
@@ -90,18 +99,18 @@ func (l *loop) visit() {
 
 // participate works under an id that the caller owns, gives it up, and reports whether it
 // has had all its pieces. If work was offered meanwhile, a guest may have found no id free.
-func (l *loop) participate(id int, exposed bool) (spent bool) {
-	for spent = l.drain(id, exposed); !spent && !l.inOrder && !l.hungry.Load() && !l.stopped.Load(); {
+func (l *loop) participate(id int, as role) (spent bool) {
+	for spent = l.drain(id, as); !spent && !l.inOrder && !l.hungry.Load() && !l.stopped.Load(); {
 		if l.shares[id].owned.Swap(true) {
 			break
 		}
-		spent = l.drain(id, false)
+		spent = l.drain(id, min(as, helper))
 	}
 	return spent
 }
 
 // drain runs the pieces of a share, then steals until it finds nothing.
-func (l *loop) drain(id int, exposed bool) (spent bool) {
+func (l *loop) drain(id int, as role) (spent bool) {
 	s, returned := &l.shares[id], false
 	if s.ticket != l.ticket {
 		s.cutter, s.ticket = l.cutter, l.ticket
@@ -113,7 +122,7 @@ func (l *loop) drain(id int, exposed bool) (spent bool) {
 		s.owned.Store(false)
 	}()
 	began := host.Now()
-	if exposed {
+	if as == exposed {
 		began = l.runPiece(s, id, id, id+1, 1, began)
 	}
 	source := id
@@ -140,6 +149,11 @@ func (l *loop) drain(id int, exposed bool) (spent bool) {
 			began = host.Now()
 		}
 		began = l.runPiece(s, id, l.unit(lo), l.unit(end), end-lo, began)
+		if as == helper && l.pool.Outranked(l.scope.Priority()) {
+			l.deserted.Store(true)
+			l.hungry.Store(true)
+			break
+		}
 	}
 	returned = true
 	return s.cutter.Spent()
@@ -227,4 +241,6 @@ func (l *loop) offerRest(s *share, left int) bool {
 	return true
 }
 
-func (l *loop) askFor(guests, reach, seat int) { l.pool.Offer(&l.offer, l.entry, guests, reach, seat) }
+func (l *loop) askFor(guests, reach, seat int) {
+	l.pool.Offer(&l.offer, l.entry, l.scope, guests, reach, seat)
+}

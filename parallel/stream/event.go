@@ -2,12 +2,15 @@ package stream
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
 	"github.com/spindle/spindle/internal/atomic"
 
+	"github.com/spindle/spindle/internal/link"
 	"github.com/spindle/spindle/parallel/task"
+	"github.com/spindle/spindle/pool"
 )
 
 // Event is a point in a stream, as the future of the time at which the stream gets
@@ -18,10 +21,35 @@ type Event struct{ *task.Future[time.Time] }
 // Record queues an event. If the pool is closed, the event fails with [task.ErrClosed].
 func (s *Stream) Record() Event {
 	future, resolve := task.NewPromise[time.Time](s.events)
-	if _, err := s.enqueue(&item{action: recordAction(resolve)}); err != nil {
+	if h, err := s.enqueue(&item{action: recordAction(resolve)}); err != nil {
 		resolve(time.Time{}, err)
+	} else {
+		link.Back(future, backer(h))
 	}
 	return Event{future}
+}
+
+// backer is the work up to an event.
+type backer Handle
+
+func (b backer) Await(ctx context.Context) error { return Handle(b).await(ctx) }
+func (b backer) Stuck() bool                     { return b.stream.stuck() }
+
+func (b backer) Raise(priority pool.Priority) {
+	s := b.stream
+	s.mu.Lock()
+	needed := priority > s.priority && s.progress.ended.Load() < b.number
+	if needed {
+		s.raisedFor = max(s.raisedFor, b.number)
+		s.rank.Store(max(s.rank.Load(), int32(priority)))
+	}
+	s.mu.Unlock()
+	if g := s.gate.Load(); needed && g != nil {
+		link.Raise(g.opened, priority)
+	}
+	if needed && s.state.Load() == queued {
+		s.source.Advertise(s.urgency())
+	}
 }
 
 type recordAction func(time.Time, error)
@@ -45,6 +73,7 @@ func (e Event) Since(earlier Event) (time.Duration, error) {
 // Outcome is an [Event] or a [*task.Future], from any stream, group or pool.
 type Outcome interface {
 	task.Dependency
+	Done() bool
 	Err() error
 }
 
@@ -55,12 +84,12 @@ func (s *Stream) WaitFor(o Outcome) error {
 		return errors.New("stream: WaitFor was given nil, or an event that was not recorded")
 	}
 	g := &gate{outcome: o}
-	err := s.events.Go(func(*task.Task) error {
-		if g.state.Swap(open) == stalled {
-			s.schedule()
-		}
-		return nil
+	g.opened = task.Spawn(s.events, func(*task.Task) (struct{}, error) {
+		g.open.Store(true)
+		s.resume(g)
+		return struct{}{}, nil
 	}, task.After(o), task.Regardless(), task.Priority(s.priority))
+	err := g.opened.Err()
 	if err == nil {
 		_, err = s.enqueue(&item{action: g})
 	}
@@ -70,18 +99,32 @@ func (s *Stream) WaitFor(o Outcome) error {
 // gate holds a stream back until an outcome is known.
 type gate struct {
 	outcome Outcome
-	state   atomic.Int32
+	opened  *task.Future[struct{}] // The task that opens it.
+	open    atomic.Bool
 }
 
-const (
-	shut    = iota
-	stalled // The stream has got here; whoever opens the gate schedules it.
-	open
-)
+func (g *gate) perform(error) error { return link.Err(g.outcome) }
 
-func (g *gate) isOpen() bool { return g.state.Load() == open }
+// stallAt gives the runner up at a gate. The stream says where it is and then looks at the
+// gate, and whoever opens that does the reverse.
+func (s *Stream) stallAt(g *gate) {
+	s.state.Store(stalled)
+	if s.gate.Store(g); g.open.Load() {
+		s.resume(g)
+		return
+	}
+	link.Raise(g.opened, s.urgency())
+	s.source.Rally()
+}
 
-// stall reports false if the gate has opened.
-func (g *gate) stall() bool { return g.state.CompareAndSwap(shut, stalled) }
+func (s *Stream) resume(g *gate) {
+	if s.gate.CompareAndSwap(g, nil) {
+		s.queue()
+	}
+}
 
-func (g *gate) perform(error) error { return g.outcome.Err() }
+// stuck reports whether the stream is stalled behind a promise.
+func (s *Stream) stuck() bool {
+	g := s.gate.Load()
+	return g != nil && link.Stuck(g.opened)
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/parallel/task"
+	"github.com/spindle/spindle/pool"
 )
 
 // State is how far a launch has got.
@@ -32,15 +33,14 @@ type Handle struct {
 }
 
 // epoch is the items from one reported failure to the next.
-type epoch struct {
-	failure atomic.Pointer[failure]
-	heard   atomic.Bool
-}
+type epoch struct{ failure atomic.Pointer[failure] }
 
 // failure applies to the item with that number and to the rest of its epoch.
 type failure struct {
 	number int64
 	err    error
+	panic  *pool.Panic // The one that err comes from, if any.
+	heard  atomic.Bool
 }
 
 // progress is how far a stream has got, by the numbers of its items.
@@ -48,34 +48,8 @@ type progress struct {
 	started host.Counter
 	ended   atomic.Int64
 	_       host.Pad
-	_       host.Align64
-	// wanted is the lowest number that anybody has waited for since the last
-	// signal, or 0. So a waiter for a late item sleeps through the earlier ones.
-	wanted  atomic.Int64
-	waiters atomic.Int32
-	signal  sched.Signal
+	signal  sched.Signal // A waiter's key is its item, so it sleeps through the earlier ones.
 	_       host.Pad
-}
-
-// end counts an item as ended, and reports whether that woke anybody.
-func (p *progress) end() bool {
-	ended := p.ended.Inc()
-	if wanted := p.wanted.Load(); wanted == 0 || wanted > ended {
-		return false
-	}
-	p.wanted.Store(0)
-	return p.signal.Notify()
-}
-
-// reached asks for a signal at the given number, and then reports whether it has ended.
-func (p *progress) reached(number int64) bool {
-	for p.ended.Load() < number {
-		wanted := p.wanted.Load()
-		if wanted != 0 && wanted <= number || p.wanted.CompareAndSwap(wanted, number) {
-			return p.ended.Load() >= number
-		}
-	}
-	return true
 }
 
 // State returns how far the work has got, without waiting.
@@ -100,12 +74,16 @@ func (h Handle) Err() error {
 	if h.State() != Failed {
 		return nil
 	}
-	h.epoch.heard.Store(true)
-	return h.epoch.failure.Load().err
+	f := h.epoch.failure.Load()
+	if !f.heard.Swap(true) {
+		f.panic.Heard()
+		retain(h.stream, f, false)
+	}
+	return f.err
 }
 
-// Wait returns Err once the work has ended, or the error of ctx. It spins for some
-// microseconds, and then sleeps.
+// Wait returns Err once the work has ended, or the error of ctx. The caller runs
+// the stream up to that item meanwhile, if nobody else is, as [task.Group.Wait] describes.
 func (h Handle) Wait(ctx context.Context) error {
 	if err := h.await(ctx); err != nil {
 		return err
@@ -118,10 +96,9 @@ func (h Handle) await(ctx context.Context) error {
 		return nil
 	}
 	s := h.stream
-	if w := sched.Current(); w != nil && w.Job() == sched.Job(&s.runner) {
+	if s.state.Load() == running && sched.Inside().Within(&s.source) {
 		return task.ErrSelfWait
 	}
-	s.progress.waiters.Inc()
-	defer s.progress.waiters.Dec()
-	return s.pool.Await(ctx, &s.progress.signal, func() bool { return s.progress.reached(h.number) })
+	_, err := s.source.Await(ctx, &sched.Wait{Goal: (*upTo)(s), Key: h.number, Whole: true, Priority: s.urgency()})
+	return err
 }

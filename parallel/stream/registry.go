@@ -8,35 +8,43 @@ import (
 	"weak"
 
 	"github.com/spindle/spindle/internal/atomic"
-
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/pool"
 )
 
-// streams has every live stream. The value is nil, which lets a dropped stream be
-// collected, unless the stream has an error that nobody has synchronised with.
+// streams lets a dropped stream be collected, unless it has an error that nobody has been given.
 var streams = struct {
 	sync.Mutex
-	live map[weak.Pointer[Stream]]*Stream
-}{live: map[weak.Pointer[Stream]]*Stream{}}
+	live    map[weak.Pointer[Stream]]struct{}
+	unheard map[*failure]*Stream
+	// defaults is by synctest bubble, since work launched inside one must run there.
+	// Nothing tells of a bubble's end, so they are weak.
+	defaults map[uint64]weak.Pointer[Stream]
+}{live: map[weak.Pointer[Stream]]struct{}{}, unheard: map[*failure]*Stream{}, defaults: map[uint64]weak.Pointer[Stream]{}}
 
 func register(s *Stream) {
-	retain(s, false)
+	key, bubble := weak.Make(s), s.bubble
 	runtime.AddCleanup(s, func(key weak.Pointer[Stream]) {
 		streams.Lock()
 		defer streams.Unlock()
-		delete(streams.live, key)
-	}, weak.Make(s))
-}
-
-func retain(s *Stream, strongly bool) {
-	key := weak.Make(s)
-	if !strongly {
-		s = nil
-	}
+		if delete(streams.live, key); streams.defaults[bubble] == key {
+			delete(streams.defaults, bubble)
+		}
+	}, key)
 	streams.Lock()
 	defer streams.Unlock()
-	streams.live[key] = s
+	streams.live[key] = struct{}{}
+}
+
+// retain keeps a stream for the sake of a failure, or stops doing so.
+func retain(s *Stream, f *failure, unheard bool) {
+	streams.Lock()
+	defer streams.Unlock()
+	if unheard {
+		streams.unheard[f] = s
+	} else {
+		delete(streams.unheard, f)
+	}
 }
 
 func liveStreams(bubble uint64) (all []*Stream) {
@@ -50,8 +58,9 @@ func liveStreams(bubble uint64) (all []*Stream) {
 	return all
 }
 
-// SynchronizeAll is [Stream.Synchronize] for every stream, with the errors joined.
-// Each testing/synctest bubble has its own streams.
+// SynchronizeAll is [Stream.Synchronize] for every stream, with the errors joined. A stream
+// that has been dropped counts for as long as it has work, or an error that nobody has
+// been given. Each testing/synctest bubble has its own streams.
 func SynchronizeAll(ctx context.Context) error {
 	var marks []mark
 	for _, s := range liveStreams(host.Bubble()) {
@@ -67,22 +76,30 @@ func SynchronizeAll(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-type defaultStream struct {
-	pool   *pool.Pool
-	stream *Stream
+var defaultStream struct {
+	sync.Mutex
+	current atomic.Pointer[Stream] // Outside any bubble.
 }
-
-// defaults is by bubble, since work launched inside one must run there.
-var defaults = host.NewMap[uint64, atomic.Pointer[defaultStream]]()
 
 // Default returns the stream that belongs to the default pool.
 func Default() *Stream {
-	current := defaults.Ensure(host.Bubble(), func() *atomic.Pointer[defaultStream] { return new(atomic.Pointer[defaultStream]) })
-	for p := pool.Default(); ; {
-		d := current.Load()
-		if d != nil && d.pool == p {
-			return d.stream
-		}
-		current.CompareAndSwap(d, &defaultStream{p, New(On(p))})
+	p, bubble := pool.Default(), host.Bubble()
+	if s := defaultStream.current.Load(); bubble == 0 && s != nil && s.on == p {
+		return s
 	}
+	defaultStream.Lock()
+	defer defaultStream.Unlock()
+	streams.Lock()
+	s := streams.defaults[bubble].Value()
+	streams.Unlock()
+	if s == nil || s.on != p {
+		s = New(On(p))
+		streams.Lock()
+		streams.defaults[bubble] = weak.Make(s)
+		streams.Unlock()
+	}
+	if bubble == 0 {
+		defaultStream.current.Store(s)
+	}
+	return s
 }

@@ -1,78 +1,119 @@
 package stream
 
 import (
-	"runtime"
-	"time"
+	"math"
+	"sync"
 
-	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
-	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
 )
 
-// turn is how long a stream runs before it goes to the back of the backlog, which
-// costs about 150 ns. That is what makes streams fair, and priorities count.
-const turn = 20 * time.Microsecond
+// The states of a stream. Whoever moves it from queued to running has its runner.
+const (
+	idle    = iota // It has no items. Whoever adds the first queues it.
+	queued         // Its next item can run.
+	running        // Somebody has the runner.
+	stalled        // Its next item is a shut gate. Whoever opens that queues it again.
+)
 
-// runner is the job that works through a stream. At most one worker has it.
+// maxKeptItems is the most items that an idle stream keeps room for.
+const maxKeptItems = 64
+
+// batches has the room that longer queues have needed.
+var batches sync.Pool
+
+// runner works through a stream's items.
 type runner struct {
-	blocks      *parallel.Lease[Block]
-	runBlocks   func(worker int, x parallel.Range)
-	_           host.Pad
-	kernel      func(*Block)
-	grid, block Dim
-	_           host.Pad // The helpers of a launch read only what is above.
+	launcher
+	stream *Stream
+	batch  []item // Taken from the inbox.
+	next   int    // In batch.
+	woke   bool   // A goroutine was woken, and is queued behind this one.
 
-	stream   *Stream
-	batch    []item  // Taken from the inbox.
-	next     int     // In batch.
-	woke     bool    // A goroutine was woken, and is queued behind this one.
-	code     uintptr // Of the last unnamed kernel.
-	codeName string
+	visit *sched.Visit
+	last  int64 // The number of the item to stop after.
 }
 
-func (r *runner) init(s *Stream) {
-	r.stream, r.blocks, r.runBlocks = s, new(parallel.Scratch[Block]).Lease(), r.callKernel
+// guests is a stream as its guests see it.
+type guests Stream
+
+func (s *guests) Ready(priority int64) bool {
+	return s.state.Load() == queued && pool.Priority(priority) == (*Stream)(s).urgency()
 }
 
-// Run takes the stream's turn.
-func (r *runner) Run(w *sched.Worker) (next sched.Job) {
+func (s *guests) Serve(v *sched.Visit, _ int64) bool { return (*Stream)(s).run(v, math.MaxInt64) }
+func (*guests) Leave(*sched.Visit)                   {}
+
+// upTo is a stream as a goal, whose key is the number of an item.
+type upTo Stream
+
+func (s *upTo) Reached(number int64) bool { return s.progress.ended.Load() >= number }
+func (s *upTo) Signal() *sched.Signal     { return &s.progress.signal }
+func (*upTo) Leave(*sched.Visit)          {}
+
+func (s *upTo) Ready(int64) bool {
+	return s.state.Load() == queued || s.gate.Load() != nil && !s.gateKept.Load()
+}
+
+// Serve runs the stream or, if that is stalled, what it is waiting for. One waiter is enough for that.
+func (s *upTo) Serve(v *sched.Visit, number int64) bool {
+	if (*Stream)(s).run(v, number) {
+		return true
+	}
+	g := s.gate.Load()
+	if g == nil || s.gateKept.Swap(true) {
+		return false
+	}
+	defer func() {
+		s.gateKept.Store(false)
+		s.source.Rally()
+	}()
+	v.Found((*Stream)(s).urgency())
+	v.Dismiss()
+	if !s.Reached(number) {
+		_, _ = g.opened.Wait(v.Context())
+	}
+	return true
+}
+
+// run runs items up to the given number, and reports false if it could not have the runner.
+func (s *Stream) run(v *sched.Visit, last int64) bool {
+	if s.state.Load() != queued || !s.state.CompareAndSwap(queued, running) {
+		return false
+	}
+	r := &s.runner
+	r.visit, r.last = v, last
+	v.Found(s.urgency())
 	var panicked *pool.Panic
 	defer func() {
 		if panicked != nil {
 			r.end(panicked)
 		}
 		woke := r.woke
-		r.woke = false
-		more, wokeProducer := r.handOn()
-		switch {
-		case more && panicked != nil: // The worker may be exiting.
-			r.stream.schedule()
-		case more:
-			next = w.Yield(r, r.stream.priority)
-		}
-		if woke || wokeProducer {
+		r.visit, r.woke = nil, false
+		if r.handOn() || woke {
 			host.Yield()
 		}
 	}()
 	sched.Catch(r.runItems, &panicked)
-	return nil
+	return true
 }
 
 // runItems runs items until the turn is over, the batch is used up, or a gate is shut.
 func (r *runner) runItems() {
+	s := r.stream
 	if r.next == len(r.batch) {
 		r.refill()
 	}
-	for began := host.Now(); r.next < len(r.batch) && !r.woke; {
+	for r.next < len(r.batch) && !r.woke && s.progress.started.Load() < r.last {
 		it := &r.batch[r.next]
-		if g, ok := it.action.(*gate); ok && !g.isOpen() {
+		if g, ok := it.action.(*gate); ok && !g.open.Load() {
 			return
 		}
-		r.stream.progress.started.Bump(false)
-		r.end(r.perform(it))
-		if host.Due(began, turn, host.Now()) {
+		s.progress.started.Bump(false)
+		r.visit.SetPriority(s.urgency())
+		if r.end(r.perform(it)); !r.visit.Continue() || r.visit.Turned() || s.valve.Stalled() {
 			return
 		}
 	}
@@ -80,27 +121,61 @@ func (r *runner) runItems() {
 
 func (r *runner) refill() {
 	s := r.stream
-	if cap(r.batch) > 2*sched.ValveLimit {
-		r.batch = nil
-	}
 	s.mu.Lock()
 	r.batch, s.inbox, r.next = s.inbox, r.batch[:0], 0
 	s.mu.Unlock()
 }
 
-// handOn reports whether the stream needs another turn. If not, it is now idle or
-// left to a gate, and the runner is somebody else's.
-func (r *runner) handOn() (more, wokeProducer bool) {
+// handOn gives the runner up, and reports whether that woke a producer.
+func (r *runner) handOn() bool {
 	s, left := r.stream, len(r.batch)-r.next
 	var ahead *gate
 	if left > 0 {
 		ahead, _ = r.batch[r.next].action.(*gate)
 	}
 	s.mu.Lock()
-	left += len(s.inbox)
-	s.active = left > 0
+	if s.raisedFor != 0 && s.progress.ended.Load() >= s.raisedFor {
+		s.raisedFor = 0
+		s.rank.Store(int32(s.priority))
+	}
+	if left += len(s.inbox); left == 0 {
+		r.batch, r.next, s.inbox = shelve(r.batch), 0, shelve(s.inbox)
+		s.active = false
+		s.state.Store(idle)
+	}
 	s.mu.Unlock()
-	return left > 0 && (ahead == nil || !ahead.stall()), s.valve.Drained(int64(left))
+	if ahead != nil {
+		s.stallAt(ahead)
+	} else if left > 0 {
+		s.queue()
+	}
+	return s.valve.Drained(int64(left))
+}
+
+// shelve empties a list of items, and lets other streams have it if it is long.
+func shelve(items []item) []item {
+	if cap(items) <= maxKeptItems {
+		return items[:0]
+	}
+	if room := items[:0]; cap(room) <= 2*sched.ValveLimit {
+		batches.Put(&room)
+	}
+	return nil
+}
+
+// grown returns a full list of items with room for more.
+func grown(items []item) []item {
+	if len(items) >= maxKeptItems/2 {
+		if room, ok := batches.Get().(*[]item); ok && cap(*room) > len(items) {
+			return append(*room, items...)
+		}
+	}
+	return items
+}
+
+func (s *Stream) queue() {
+	s.state.Store(queued)
+	s.source.Advertise(s.urgency())
 }
 
 func (r *runner) perform(it *item) error {
@@ -111,66 +186,24 @@ func (r *runner) perform(it *item) error {
 	if it.action != nil {
 		return it.action.perform(skipped)
 	}
-	if skipped != nil {
-		return nil
+	if skipped == nil {
+		r.launch(r.stream.pool, r.visit.Scope(), it)
 	}
-	p, name := r.stream.pool, r.nameOf(it)
-	if p.Watching(name) {
-		span := p.Begin("launch", name)
-		defer span.End()
-	}
-	r.kernel, r.grid, r.block = it.kernel, it.grid, it.block
-	parallel.For1D(parallel.N(it.grid.X*it.grid.Y*it.grid.Z), r.runBlocks, parallel.On((*pool.Pool)(p)), parallel.Name(name))
 	return nil
-}
-
-// nameOf gives every launch a name, under which the splitter learns its cost.
-func (r *runner) nameOf(it *item) string {
-	if it.name != "" {
-		return it.name
-	}
-	if code := cost.Code(it.kernel); code != r.code {
-		r.code, r.codeName = code, runtime.FuncForPC(code).Name()
-	}
-	return r.codeName
-}
-
-func (r *runner) callKernel(worker int, x parallel.Range) {
-	b, kernel, grid := r.blocks.Get(worker), r.kernel, r.grid
-	b.Grid, b.Size = grid, r.block
-	for i := x.Start; i < x.Stop; {
-		first := Dim{X: i}
-		if i >= grid.X {
-			first = Dim{i % grid.X, i / grid.X % grid.Y, i / grid.X / grid.Y}
-		}
-		n := min(grid.X-first.X, x.Stop-i)
-		b.Index = first
-		callRow(kernel, b, first.X, first.X+n)
-		i += n
-	}
-}
-
-// callRow stands apart so that there are few values to reload after each call.
-//
-//go:noinline
-func callRow(kernel func(*Block), b *Block, from, to int) {
-	for x := from; x < to; x++ {
-		b.Index.X, b.used = x, 0
-		kernel(b)
-	}
 }
 
 // end finishes the current item, and fails its epoch if err is the first error.
 func (r *runner) end(err error) {
 	s, it := r.stream, &r.batch[r.next]
 	if e := it.epoch; err != nil && e.failure.Load() == nil {
-		e.failure.Store(&failure{s.progress.ended.Load() + 1, err})
-		retain(s, true)
-		if sched.IsPanic(err) {
-			sched.LogUnheard(err, func() bool { return e.heard.Load() || s.progress.waiters.Load() > 0 })
+		f := &failure{number: s.progress.ended.Load() + 1, err: err, panic: sched.PanicIn(err)}
+		if _, passedOn := it.action.(*gate); f.panic != nil && !passedOn {
+			f.panic.Watch()
 		}
+		retain(s, f, true)
+		e.failure.Store(f)
 	}
-	r.kernel, it.kernel, it.action = nil, nil, nil
+	r.kernel, it.kernel, it.action, it.epoch = nil, nil, nil, nil
 	r.next++
-	r.woke = s.progress.end() || r.woke
+	r.woke = s.progress.signal.Reach(s.progress.ended.Inc()) || r.woke
 }

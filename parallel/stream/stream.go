@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spindle/spindle/internal/atomic"
+	"github.com/spindle/spindle/internal/defaults"
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/parallel/task"
@@ -16,25 +18,36 @@ import (
 // holds no goroutine while idle, and needs no closing. Like a channel, a stream
 // made inside a testing/synctest bubble belongs to it.
 type Stream struct {
+	on       *pool.Pool
 	pool     *sched.Pool
+	named    bool // The user chose the pool.
 	priority pool.Priority
+	rank     atomic.Int32 // That, or the priority of a task that waits for one of its events.
 	events   *task.Group
 	bubble   uint64 // The synctest bubble that it was made in, or 0.
 	valve    sched.Valve
+	gate     atomic.Pointer[gate] // The one that it is stalled at.
+	gateKept atomic.Bool          // A waiter is seeing to that.
+	_        host.Pad
+	state    atomic.Int32
+	source   sched.Source
 	_        host.Pad
 
-	mu       host.Mutex
-	inbox    []item
-	queued   int64  // Items ever queued, and so the number of the latest.
-	finished int64  // An old reading of progress.ended, which is a cache miss away.
-	active   bool   // The runner is in the backlog, running, or stalled at a gate.
-	epoch    *epoch // Of new items.
-	owed     Handle // The last item, if any, that was doomed after a Synchronize began.
-	_        host.Pad
+	mu        host.Mutex
+	inbox     []item
+	queued    int64  // Items ever queued, and so the number of the latest.
+	finished  int64  // An old reading of progress.ended, which is a cache miss away.
+	raisedFor int64  // The last item that rank is raised for, or 0.
+	active    bool   // It is not idle.
+	epoch     *epoch // Of new items.
+	owed      Handle // The last item, if any, that was doomed after a Synchronize began.
+	_         host.Pad
 
 	progress progress
 	runner   runner
 }
+
+func (s *Stream) urgency() pool.Priority { return pool.Priority(s.rank.Load()) }
 
 // item is a launch, or else an action.
 type item struct {
@@ -57,7 +70,8 @@ type Option struct {
 	priority pool.Priority
 }
 
-// On runs the stream on p, not on the default pool.
+// On runs the stream on p. Without it, a stream that is made inside a loop's body, a task or
+// a kernel runs on the pool that those run on, and any other on the default pool.
 func On(p *pool.Pool) Option {
 	if p == nil {
 		panic("stream: On's pool is nil")
@@ -65,7 +79,8 @@ func On(p *pool.Pool) Option {
 	return Option{pool: p}
 }
 
-// Priority ranks the stream against other streams and tasks, between its launches.
+// Priority ranks the stream against other streams, tasks and loops. A launch of a lower
+// priority gives up its helpers as their blocks end.
 func Priority(p pool.Priority) Option {
 	if p < pool.Low || p > pool.High {
 		panic(fmt.Sprintf("stream: Priority is %d; it must be pool.Low, pool.Regular or pool.High", p))
@@ -84,12 +99,17 @@ func New(opts ...Option) *Stream {
 			s.priority = o.priority
 		}
 	}
-	if p == nil {
-		p = pool.Default()
+	if s.named = p != nil; !s.named {
+		p = (*pool.Pool)(defaults.Pool(sched.Inside()))
 	}
-	s.pool, s.events = (*sched.Pool)(p).Local(), task.NewGroup(context.Background(), task.On(p))
-	s.bubble = host.Bubble()
-	s.runner.init(s)
+	s.on, s.pool, s.bubble, s.runner.stream = p, (*sched.Pool)(p).Local(), host.Bubble(), s
+	if s.named {
+		s.events = task.NewGroup(context.Background(), task.On(p))
+	} else {
+		s.events = task.NewGroup(context.Background())
+	}
+	s.rank.Store(int32(s.priority))
+	s.source.Init(s.pool, (*guests)(s), nil)
 	register(s)
 	return s
 }
@@ -138,34 +158,34 @@ func (fn hostAction) perform(skipped error) error {
 }
 
 func (s *Stream) enqueue(it *item) (Handle, error) {
-	if s.pool.Closed() {
+	if s.pool.Refuses(s.named) {
 		return Handle{}, task.ErrClosed
 	}
 	s.mu.Lock()
-	it.epoch = s.epoch
+	if it.epoch = s.epoch; len(s.inbox) == cap(s.inbox) {
+		s.inbox = grown(s.inbox)
+	}
 	s.inbox = append(s.inbox, *it)
 	s.queued++
 	h, start := Handle{s, s.queued, s.epoch}, !s.active
-	s.active = true
-	if s.valve.Over(s.queued - s.finished) {
+	if s.active = true; s.valve.Over(s.queued - s.finished) {
 		s.finished = s.progress.ended.Load()
 	}
 	ahead := s.valve.Over(s.queued - s.finished)
 	s.mu.Unlock()
 	if start {
-		s.schedule()
+		s.queue()
 	}
 	if ahead {
-		s.valve.Hold(s.pool, func() int64 { return h.number - s.progress.ended.Load() })
+		s.valve.Hold(s.pool, func() int64 { return h.number - s.progress.ended.Load() }, s.stuck)
 	}
 	return h, nil
 }
 
-func (s *Stream) schedule() { s.pool.Submit(&s.runner, s.priority) }
-
 // Synchronize waits for everything queued so far, or until ctx is done. If an
 // item failed it returns that error, and work queued from then on runs again. A
-// panic that no waiter has been given within a second is logged.
+// panic that no waiter has been given within a second is logged. The caller works
+// meanwhile, as in [Handle.Wait].
 func (s *Stream) Synchronize(ctx context.Context) error {
 	return s.mark().synchronize(ctx)
 }
@@ -199,6 +219,10 @@ func (m mark) synchronize(ctx context.Context) error {
 		}
 		s.epoch = new(epoch)
 	}
-	retain(s, s.owed != Handle{} || s.epoch.failure.Load() != nil)
+	for _, h := range []Handle{m.owed, m.latest, s.owed} {
+		if h.epoch != nil && h.epoch.failure.Load() != nil { // What is owed has yet to be reported.
+			retain(s, h.epoch.failure.Load(), h.epoch == s.owed.epoch)
+		}
+	}
 	return err
 }

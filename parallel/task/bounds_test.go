@@ -150,7 +150,7 @@ func TestAWideFanOfForksIsShared(t *testing.T) {
 		for range n {
 			s.Join()
 		}
-		if time.Sleep(time.Millisecond); sched.Current() == nil {
+		if time.Sleep(time.Millisecond); !sched.OnWorker() {
 			byCaller.Inc()
 		}
 		return 0

@@ -3,9 +3,8 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
-
-	"github.com/spindle/spindle/internal/host"
 )
 
 // BudgetError says that a graph would not fit its [Budget] even if run serially.
@@ -17,20 +16,6 @@ type BudgetError struct {
 
 func (e *BudgetError) Error() string {
 	return fmt.Sprintf("task: the graph needs %d bytes when %s runs, but its budget is %d", e.Need, e.Task, e.Budget)
-}
-
-// ledger keeps a graph within its budget. Memory is booked for tasks in a serial
-// order that is known to fit, as far ahead as there is room, and a booking is one
-// more thing that a task waits for. Once all booked tasks have run, the graph is
-// where the serial run would be, so the next booking fits: it cannot hang.
-type ledger struct {
-	budget    int64   // 0 for none.
-	queue     []*Task // The tasks that need a booking, in order.
-	producers []producer
-
-	mu                  host.Mutex
-	next                int // In queue.
-	booked, inUse, peak int64
 }
 
 // producer is a task whose result takes memory, and how many edges leave it.
@@ -51,17 +36,21 @@ func (t *Task) footprint() int64 {
 	return working + result
 }
 
+func (t *Task) touchesMemory() bool {
+	return t.footprint() > 0 || t.extra != nil && len(t.extra.inputs) > 0
+}
+
 // forget undoes the last plan.
 func (m *ledger) forget() {
-	for _, t := range m.queue {
-		t.needs--
+	for _, t := range m.steps {
+		t.extra.booking = 0
 	}
 	for _, p := range m.producers {
 		for s := range p.next.all {
 			s.details().inputs = nil
 		}
 	}
-	m.queue, m.producers = nil, nil
+	m.steps, m.needs, m.forecast, m.producers = nil, nil, nil, nil
 }
 
 func (m *ledger) plan(g *Graph) error {
@@ -79,33 +68,38 @@ func (m *ledger) plan(g *Graph) error {
 		return nil
 	}
 	order, _ := g.sorted()
-	need, at := m.simulate(order)
-	frugal := frugalOrder(order)
+	frugal, frugalNeeds := m.simulate(frugalOrder(order))
+	steps, needs := m.simulate(order)
+	if len(steps) == 0 {
+		return nil
+	}
 	// The frugal order leaves more room for running ahead.
-	if less, lessAt := m.simulate(frugal); less <= need {
-		order, need, at = frugal, less, lessAt
+	if slices.Max(frugalNeeds) <= slices.Max(needs) {
+		steps, needs = frugal, frugalNeeds
 	}
-	if need > m.budget {
-		return &BudgetError{Need: need, Budget: m.budget, Task: at.label()}
+	if need := slices.Max(needs); need > m.budget {
+		return &BudgetError{Need: need, Budget: m.budget, Task: steps[slices.Index(needs, need)].label()}
 	}
-	m.queue = slices.DeleteFunc(order, func(t *Task) bool { return t.footprint() == 0 })
-	for _, t := range m.queue {
-		t.needs++
+	m.steps, m.needs, m.forecast = steps, needs, make([]stretch, 2<<bits.Len(uint(len(steps)-1)))
+	for i, t := range steps {
+		t.extra.booking = i + 1
 	}
 	return nil
 }
 
-// simulate returns the peak of a serial run, and the task that is then running.
-func (m *ledger) simulate(order []*Task) (peak int64, at *Task) {
+// simulate returns the steps of a serial run, and the memory in use at each. It overwrites order.
+func (m *ledger) simulate(order []*Task) (steps []*Task, needs []int64) {
 	m.rewind()
+	steps = slices.DeleteFunc(order, func(t *Task) bool { return !t.touchesMemory() })
 	var used int64
-	for _, t := range order {
-		if used += t.footprint(); used > peak {
-			peak, at = used, t
+	for _, t := range steps {
+		used += t.footprint()
+		needs = append(needs, used)
+		for _, bytes := range t.frees {
+			used -= bytes
 		}
-		used -= t.freed()
 	}
-	return peak, at
+	return steps, needs
 }
 
 func (m *ledger) rewind() {
@@ -114,20 +108,18 @@ func (m *ledger) rewind() {
 	}
 }
 
-// freed notes that t has finished, and returns the bytes that this lets go of.
-func (t *Task) freed() (bytes int64) {
-	if t.extra == nil {
-		return 0
+// frees notes that t has finished, and yields the memory that this lets go of, by its owner.
+func (t *Task) frees(yield func(owner *Task, bytes int64) bool) {
+	own := t.extra.working
+	if t.next.first == nil {
+		own += t.extra.result
 	}
-	if bytes = t.extra.working; t.next.first == nil {
-		bytes += t.extra.result
-	}
+	more := yield(t, own)
 	for _, input := range t.extra.inputs {
-		if input.extra.dependents--; input.extra.dependents == 0 {
-			bytes += input.extra.result
+		if input.extra.dependents--; more && input.extra.dependents == 0 {
+			more = yield(input, input.extra.result)
 		}
 	}
-	return bytes
 }
 
 // frugalOrder returns a post-order that visits first the dependencies whose peak
@@ -169,54 +161,4 @@ func frugalOrder(sorted []*Task) []*Task {
 		}
 	}
 	return order
-}
-
-func (m *ledger) begin(l *lane) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.rewind()
-	m.next, m.booked = 0, 0
-	m.book(l)
-}
-
-func (m *ledger) book(l *lane) {
-	for m.next < len(m.queue) && m.booked+m.queue[m.next].footprint() <= m.budget {
-		t := m.queue[m.next]
-		m.booked += t.footprint()
-		if m.next++; t.arrive() {
-			l.enqueue(t)
-		}
-	}
-}
-
-// start counts the memory of a task that is about to run, or to be skipped.
-func (m *ledger) start(t *Task) {
-	if t.footprint() == 0 || t.extra.started {
-		return
-	}
-	t.extra.started = true
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.inUse += t.footprint()
-	m.peak = max(m.peak, m.inUse)
-}
-
-func (m *ledger) finish(t *Task, l *lane) {
-	if t.footprint() == 0 && len(t.extra.inputs) == 0 {
-		return
-	}
-	m.start(t)
-	t.extra.started = false
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	bytes := t.freed()
-	m.inUse -= bytes
-	m.booked -= bytes
-	m.book(l)
-}
-
-func (m *ledger) highWater() int64 {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.peak
 }

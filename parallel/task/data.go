@@ -17,6 +17,7 @@ type accesses struct {
 	mu      host.Mutex
 	byKey   map[unsafe.Pointer]*usage
 	pruneAt int
+	most    int // The most keys that byKey has had.
 }
 
 // usage is the last writer of a key, and the readers since.
@@ -63,7 +64,9 @@ func (u *usage) add(t *Task, writes bool) {
 			t.follow(reader)
 		}
 	}
-	clear(u.readers)
+	if clear(u.readers); cap(u.readers) > minPrune {
+		u.readers = nil
+	}
 	u.writer, u.readers = t, u.readers[:0]
 }
 
@@ -75,10 +78,15 @@ func (a *accesses) prune(over func(*Task) bool) {
 	if a.byKey == nil {
 		a.byKey = map[unsafe.Pointer]*usage{}
 	}
+	a.most = max(a.most, len(a.byKey))
 	maps.DeleteFunc(a.byKey, func(_ unsafe.Pointer, u *usage) bool {
 		u.readers = slices.DeleteFunc(u.readers, over)
 		return over(u.writer) && len(u.readers) == 0
 	})
+	// A map never shrinks, and a pass over it takes as long as when it was full.
+	if a.most > 4*max(len(a.byKey), minPrune) {
+		a.byKey, a.most = maps.Collect(maps.All(a.byKey)), 0
+	}
 	a.pruneAt = max(2*len(a.byKey), minPrune)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spindle/spindle/internal/host"
 
 	"github.com/spindle/spindle/internal/sched"
+	"github.com/spindle/spindle/pool"
 )
 
 var (
@@ -24,6 +25,7 @@ var (
 // failure is one error, shared by the task that made it and those that it stopped.
 type failure struct {
 	err   error
+	panic *pool.Panic // The one that err comes from, if any.
 	heard atomic.Bool
 }
 
@@ -32,7 +34,10 @@ func (f *failure) tell() error {
 	if f == nil {
 		return nil
 	}
-	f.heard.Store(true)
+	if !f.heard.Load() {
+		f.heard.Store(true)
+		f.panic.Heard()
+	}
 	return f.err
 }
 
@@ -45,13 +50,12 @@ type failures struct {
 	mu       host.Mutex
 	kept     []*failure
 	dropped  int
-	waiters  atomic.Int32
 }
 
 // add notes the error of one of the group's tasks.
 func (fs *failures) add(err error) *failure {
-	f := &failure{err: err}
-	if !sched.IsPanic(err) {
+	f := &failure{err: err, panic: sched.PanicIn(err)}
+	if f.panic == nil {
 		fs.adopt(f)
 		return f
 	}
@@ -63,11 +67,12 @@ func (fs *failures) add(err error) *failure {
 		// One that a waiter has had makes room. If none has, a flood is under way.
 		heard := slices.IndexFunc(fs.kept[1:], func(old *failure) bool { return old.heard.Load() })
 		if heard < 0 && bits.OnesCount(uint(fs.dropped)) > 1 {
+			f.panic.Heard()
 			return f
 		}
 		fs.kept = slices.Delete(fs.kept, 1+max(heard, 0), 2+max(heard, 0))
 	}
-	sched.LogUnheard(err, func() bool { return f.heard.Load() || fs.waiters.Load() > 0 })
+	f.panic.Watch()
 	fs.kept = append(fs.kept, f)
 	return f
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/spindle/spindle/internal/sched"
+	"github.com/spindle/spindle/pool"
 )
 
 // Future is the result of a task, now or later.
@@ -27,7 +28,13 @@ func Spawn[T any](g *Group, fn func(t *Task) (T, error), opts ...Option) *Future
 
 // WhenAll returns a future that is done when all of deps are, and fails if one does.
 func WhenAll(g *Group, deps ...Dependency) *Future[struct{}] {
-	return Spawn(g, func(*Task) (struct{}, error) { return struct{}{}, nil }, After(deps...))
+	lowest := pool.Regular // It raises none of them.
+	for _, dep := range deps {
+		if dep != nil && dep.task() != nil && !dep.task().promised {
+			lowest = min(lowest, dep.task().priority())
+		}
+	}
+	return Spawn(g, func(*Task) (struct{}, error) { return struct{}{}, nil }, After(deps...), Priority(lowest))
 }
 
 // NewPromise returns a future for something that is not a task, and the function
@@ -39,11 +46,11 @@ func NewPromise[T any](g *Group) (future *Future[T], resolve func(T, error)) {
 	if g.record != nil {
 		g.record.addTask(&f.node)
 	}
-	g.promises.Inc()
+	f.node.promised = true
+	f.node.rank.Set(int32(pool.Low)) // So that whatever follows it raises its backer.
 	stop := context.AfterFunc(g.ctx, func() { f.resolve(g.ctx.Err()) })
 	return f, func(value T, err error) {
 		if stop() {
-			g.promises.Dec()
 			f.value = value
 			f.resolve(err)
 		}
@@ -60,7 +67,7 @@ func newFuture[T any](g *Group) *Future[T] {
 func (f *Future[T]) resolve(err error) {
 	t, status := &f.node, done
 	if err != nil {
-		t.failure.Store(&failure{err: err})
+		t.failure.Store(&failure{err: err, panic: sched.PanicIn(err)})
 		status = failed
 	}
 	t.group.outside.release(t.seal(status), t.failure.Load())
@@ -103,9 +110,8 @@ func (f *Future[T]) Value() T {
 	return f.value
 }
 
-// Wait returns the task's result once it has ended, or the error of ctx. A task
-// that waits gives up its worker meanwhile, or runs the awaited task itself, and
-// then shares its fate if that calls runtime.Goexit.
+// Wait returns the task's result once it has ended, or the error of ctx. The caller runs
+// the task, and those that it waits for, if they have not started. The rest is as for [Group.Wait].
 func (f *Future[T]) Wait(ctx context.Context) (value T, err error) {
 	if !f.Done() {
 		if err := f.node.await(ctx); err != nil {
@@ -115,29 +121,4 @@ func (f *Future[T]) Wait(ctx context.Context) (value T, err error) {
 	return f.value, f.Err()
 }
 
-func (t *Task) await(ctx context.Context) error {
-	g := t.group
-	if l := g.laneInUse(); l != nil {
-		if l.current == t {
-			return ErrSelfWait
-		}
-		// A task that runs here cannot be abandoned when some other context ends.
-		if ctx.Done() == nil || ctx.Done() == g.ctx.Done() {
-			if l.help(t); t.ended() {
-				return nil
-			}
-		}
-	}
-	if t.alarm.Load() == nil {
-		t.alarm.CompareAndSwap(nil, new(sched.Signal))
-	}
-	return g.pool.Await(ctx, t.alarm.Load(), t.ended)
-}
-
 func (t *Task) ended() bool { return t.state.Load() >= done }
-
-// ring wakes those that wait for a sealed task, and reports whether any slept.
-func (t *Task) ring() bool {
-	alarm := t.alarm.Load()
-	return alarm != nil && alarm.Notify()
-}

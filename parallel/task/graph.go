@@ -26,10 +26,11 @@ type Graph struct {
 	running atomic.Bool
 	memory  ledger
 
-	backward bool // Some edge leads to an earlier node, so there may be a cycle.
-	planned  bool // The fields below are up to date.
-	roots    []*Task
-	sinks    int64
+	backward      bool    // Some edge leads to an earlier node, so there may be a cycle.
+	ranked        bool    // Some node has a priority.
+	planned       bool    // The fields below are up to date.
+	roots, booked []*Task // Those that follow nothing: without memory to book, and with it.
+	sinks         int64
 }
 
 // Node is a task in a [Graph].
@@ -40,7 +41,7 @@ func (n *Node) task() *Task { return (*Task)(n) }
 // NewGraph returns an empty graph.
 func NewGraph(settings ...Setting) *Graph {
 	all, g := combine(settings, true), new(Graph)
-	g.group.init(all.pool)
+	g.group.init(&all)
 	g.group.graph, g.memory.budget = g, all.budget
 	return g
 }
@@ -61,8 +62,10 @@ func (g *Graph) Add(fn func(t *Task) error, opts ...Option) *Node {
 	t := &block[len(block)-1]
 	t.body, t.group, t.id = plainBody(fn), &g.group, g.size
 	// describe may panic, so the node does not count yet, and may have been begun before.
-	t.extra, t.priority, t.regardless = nil, pool.Regular, false
+	t.extra, t.regardless = nil, false
+	t.rank.Set(int32(pool.Regular))
 	namesData := t.describe(opts)
+	g.ranked = g.ranked || t.priority() != pool.Regular
 	g.blocks[last] = block
 	g.size++
 	t.link(opts, namesData)
@@ -104,7 +107,7 @@ func (g *Graph) nodes(yield func(*Task) bool) {
 // Run runs every task once, and returns when none is left running. Its error
 // holds the first error of any task, or that of ctx, and the panics. It runs
 // nothing if the graph has a cycle, cannot meet its [Budget], or is running
-// already. Only the first run after a change allocates.
+// already. Only the first run after a change allocates. The caller runs tasks too, as in [Group.Wait].
 func (g *Graph) Run(ctx context.Context) error {
 	if ctx == nil {
 		panic("task: ctx is nil")
@@ -114,7 +117,7 @@ func (g *Graph) Run(ctx context.Context) error {
 	}
 	defer g.running.Store(false)
 	group := &g.group
-	if group.pool.Closed() {
+	if group.pool.Refuses(group.named) {
 		return ErrClosed
 	}
 	if err := g.plan(); err != nil {
@@ -124,7 +127,8 @@ func (g *Graph) Run(ctx context.Context) error {
 	group.setContext(ctx)
 	group.epoch.Add(1 << statusBits)
 	group.open.Store(g.sinks)
-	g.memory.begin(&group.outside)
+	g.memory.begin()
+	g.memory.request(&group.outside, g.booked...)
 	for _, root := range g.roots {
 		group.outside.enqueue(root)
 	}
@@ -136,17 +140,21 @@ func (g *Graph) plan() error {
 		return nil
 	}
 	g.memory.forget()
-	if g.backward {
-		if _, err := g.sorted(); err != nil {
+	if g.backward || g.ranked {
+		sorted, err := g.sorted()
+		if err != nil {
 			return err
 		}
+		raiseNodes(sorted)
 	}
 	if err := g.memory.plan(g); err != nil {
 		return err
 	}
-	g.roots, g.sinks = g.roots[:0], 0
+	g.roots, g.booked, g.sinks = g.roots[:0], g.booked[:0], 0
 	for t := range g.nodes {
-		if t.pending.Set(t.needs); t.needs == 0 {
+		if t.pending.Set(t.needs); t.needs == 0 && t.extra != nil && t.extra.booking > 0 {
+			g.booked = append(g.booked, t)
+		} else if t.needs == 0 {
 			g.roots = append(g.roots, t)
 		}
 		if t.next.first == nil {

@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"sync"
 
 	"github.com/spindle/spindle/internal/atomic"
 
@@ -16,35 +15,35 @@ import (
 // channel, a group made inside a testing/synctest bubble belongs to it.
 type Group struct {
 	pool        *sched.Pool
+	named       bool // The user chose the pool.
 	ctx         context.Context
 	cancellable bool
-	promises    atomic.Int32 // Unresolved.
 	closed      atomic.Bool
-	epoch       atomic.Int32           // The number of a graph's run, above the status bits.
-	graph       *Graph                 // Set if the group runs a graph.
-	record      *record                // Set if the group is Recorded.
-	lanes       []atomic.Pointer[lane] // By worker index.
-	spareLanes  sync.Map               // Of the workers without an index of their own, during a stint.
-	outside     lane                   // For all other goroutines.
+	epoch       atomic.Int32 // The number of a graph's run, above the status bits.
+	graph       *Graph       // Set if the group runs a graph.
+	record      *record      // Set if the group is Recorded.
+	outside     lane         // For goroutines that are not running its tasks.
 	failures    failures
 	valve       sched.Valve
 	idle        sched.Signal
+	board       board
 
-	_ host.Pad
 	_ host.Align64
 	// open counts unfinished tasks, plus the credit that lanes hold. In a graph it
 	// counts only the tasks that nothing follows.
 	open  atomic.Int64
 	tally tally
 	data  accesses
-	_     host.Pad
+	// foreign is the latest promise or task of another group that a task has had to wait for.
+	foreign atomic.Pointer[Task]
+	_       host.Pad
 }
 
 // NewGroup returns an empty group. Once ctx is cancelled, tasks that have not
 // started fail with its error. One task's failure stops only its dependents.
 func NewGroup(ctx context.Context, settings ...Setting) *Group {
 	all, g := combine(settings, false), new(Group)
-	g.init(all.pool)
+	g.init(&all)
 	g.setContext(ctx)
 	if all.recorded {
 		g.record = new(record)
@@ -52,8 +51,9 @@ func NewGroup(ctx context.Context, settings ...Setting) *Group {
 	return g
 }
 
-func (g *Group) init(p *sched.Pool) {
-	g.pool, g.lanes = p.Local(), make([]atomic.Pointer[lane], p.Size())
+func (g *Group) init(all *Setting) {
+	g.pool, g.named = all.pool.Local(), all.named
+	g.board.init(g.pool, (*guests)(g))
 	g.outside = lane{group: g, tally: &g.tally, shared: true}
 }
 
@@ -75,7 +75,7 @@ func (g *Group) Go(fn func(t *Task) error, opts ...Option) error {
 	if !l.accept() {
 		return ErrClosed
 	}
-	l.submit(&errand{g, fn}, pool.Regular)
+	l.post(job{fn: fn}, pool.Regular)
 	return nil
 }
 
@@ -95,7 +95,9 @@ func (g *Group) add(t *Task, opts []Option) error {
 		g.record.addTask(t)
 	}
 	if len(opts) > 0 {
-		t.visible = t.visible || namesData
+		if namesData {
+			t.visible = true
+		}
 		t.pending.Set(1)
 		t.link(opts, namesData)
 		if !t.arrive() {
@@ -116,24 +118,16 @@ func (t *Task) link(opts []Option, namesData bool) {
 	}
 }
 
-// here returns the caller's lane if it is one of the group's tasks, and else the shared one.
+// here returns the caller's lane if it is running one of the group's tasks, and else the shared one.
 func (g *Group) here() *lane {
-	if l := g.laneInUse(); l != nil {
+	if l := laneOf(sched.Visiting()); l != nil && l.group == g {
 		return l
 	}
 	return &g.outside
 }
 
-// laneInUse returns the caller's lane, or nil unless it is one of the group's tasks.
-func (g *Group) laneInUse() *lane {
-	w := sched.Current()
-	if w == nil || groupOf(w.Job()) != g {
-		return nil
-	}
-	return g.laneOf(w)
-}
-
-func (g *Group) inside() bool { return g.laneInUse() != nil }
+// inside reports whether one of the group's tasks cannot end before the caller returns.
+func (g *Group) inside() bool { return sched.Inside().Within(&g.board.source) }
 
 // admit counts a task from outside the group.
 func (g *Group) admit() bool {
@@ -142,19 +136,19 @@ func (g *Group) admit() bool {
 	}
 	// Close sets the flag and then reads the count, so one side sees the other.
 	g.open.Inc()
-	if g.closed.Load() || g.pool.Closed() {
+	if g.closed.Load() && !g.inside() || g.pool.Refuses(g.named) && !g.inside() {
 		g.settle(1)
 		return false
 	}
 	return true
 }
 
-func (g *Group) throttle() {
-	if stats := g.sum(); g.promises.Load() > 0 && stats.active == 0 && stats.Ready == 0 {
-		g.valve.Widen(g.open.Load()) // All wait for a promise, perhaps one that this producer will keep.
-	} else {
-		g.valve.Hold(g.pool, g.open.Load)
-	}
+func (g *Group) throttle() { g.valve.Hold(g.pool, g.open.Load, g.stuck) }
+
+// stuck reports whether all the tasks seem to be behind a promise.
+func (g *Group) stuck() bool {
+	stats, foreign := g.sum(), g.foreign.Load()
+	return stats.active == 0 && stats.Ready <= 0 && foreign != nil && foreign.stuck()
 }
 
 // settle counts tasks as finished, and reports whether that woke anybody.
@@ -167,21 +161,27 @@ func (g *Group) settle(n int64) bool {
 // Wait returns once the group has no unfinished task, or ctx is done. Its error
 // holds the first error of any task so far, the panics, and the error of ctx. A
 // panic that no waiter has been given within a second is logged.
+//
+// The caller runs the group's tasks meanwhile, and no others. If one of those calls
+// runtime.Goexit, the caller's goroutine ends. With a ctx that can end, another goroutine
+// runs them instead, so that Wait returns in time. Inside one of the group's tasks it
+// returns [ErrSelfWait].
 func (g *Group) Wait(ctx context.Context) error {
 	if g.inside() {
 		return ErrSelfWait
 	}
-	g.failures.waiters.Inc()
-	defer g.failures.waiters.Dec()
-	err := g.pool.Await(ctx, &g.idle, func() bool { return g.open.Load() == 0 })
+	_, err := g.board.source.Await(ctx, &sched.Wait{Goal: (*whole)(g), Whole: true})
 	if err == nil && g.graph == nil {
 		g.data.sweep()
+		if g.foreign.Load() != nil {
+			g.foreign.Store(nil)
+		}
 	}
 	return g.failures.tell(err)
 }
 
-// Close refuses further tasks, except those that accepted ones add from their own
-// goroutines, and then waits as [Group.Wait] does.
+// Close refuses further tasks, except those that accepted ones add, and then
+// waits as [Group.Wait] does.
 // Called from one of the tasks, it only refuses.
 func (g *Group) Close() error {
 	if g.closed.Store(true); g.inside() {

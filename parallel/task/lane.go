@@ -2,141 +2,219 @@ package task
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
 )
 
-const (
-	// creditBatch is how many tasks a lane counts as open at a time, in advance.
-	creditBatch = 32
-	// minSweep is the fewest spent queue entries that are worth a pass over the queues.
-	minSweep = 32
-	// maxNesting is how many awaited tasks a worker runs on top of each other.
-	maxNesting = 1000
-)
+// creditBatch is how many tasks a lane counts as open at a time, in advance.
+const creditBatch = 32
 
-// lane is one worker's state within one group. It lets a run of tasks go by
-// without a write to any line that other workers use.
+// lane is the state of one visit to a group. It lets a run of tasks go by without a
+// write to any line that other workers use.
 type lane struct {
-	group  *Group
-	tally  *tally
-	shared bool          // Other goroutines write the tally too.
-	worker *sched.Worker // nil in the lane for outsiders, which has no other state.
+	group *Group
+	desk  *desk        // nil in the lane for outsiders, which has no other state.
+	visit *sched.Visit // Likewise.
+	outer *lane        // The same goroutine's, if a task of the group is waiting there.
+	tally *tally
+	// shared says that other goroutines write the tally too.
+	shared bool
+	kit
+	spare kit // For a lane inside this one.
 
-	current *Task     // The one to run, or being run.
-	vessel  *Task     // Reused for errands, until one fails or respawns.
-	foreign sched.Job // What the worker should run after this stint.
-	credit  int64     // Counted in group.open, but finished or not yet made.
-	spawned int       // By the current task.
-	nesting int
-	// untilSweep counts down the queue entries that help may leave behind.
-	untilSweep int
-	woke       bool // A goroutine was woken, and is queued behind this one.
-	span       sched.Span
-	spanned    bool
-	_          host.Pad
+	lowest, highest pool.Priority // Those that it runs. None, if it runs one task alone.
+	current         *Task         // The one to run, or being run.
+	credit          int64         // Counted in group.open, but finished or not yet made.
+	spawned         int           // By the current task.
+	pushed          bool          // It has added to its desk in this turn.
+	fetchedAt       time.Duration // When it last took several jobs from outside, or 0.
+	woke            bool          // A goroutine was woken, and is queued behind this one.
+	span            sched.Span
+	spanned         bool
+	_               host.Pad
 }
 
-// stint runs a job of the group, and then others for as long as the pool allows.
-func (g *Group) stint(w *sched.Worker, first sched.Job) (next sched.Job) {
-	l, began := g.laneOf(w), host.Now()
-	l.worker = w
-	l.tally.active.Inc()
-	defer func() {
-		l.tally.stolen.Add(int64(w.Stolen()))
-		l.tally.busy.Add(int64(host.Elapsed(began, host.Now())))
-		l.tally.active.Dec()
-		if l.shared {
-			g.spareLanes.Delete(w)
-		}
-		if l.credit > 0 && g.settle(l.credit) || l.woke {
-			host.Yield()
-		}
-		l.credit, l.woke, l.foreign = 0, false, nil
-	}()
-	if t := l.take(first); t != nil {
-		l.work(t)
-	}
-	return l.foreign
-}
+// Visit makes a lane a sched.State.
+func (l *lane) Visit() *sched.Visit { return l.visit }
 
-func (g *Group) laneOf(w *sched.Worker) *lane {
-	if w.Index() == len(g.lanes) {
-		l, ok := g.spareLanes.Load(w)
-		if !ok {
-			l = &lane{group: g, tally: &g.tally, shared: true}
-			g.spareLanes.Store(w, l)
-		}
-		return l.(*lane)
+var lanes = host.Pool{New: func() any { return new(lane) }}
+
+func laneOf(v *sched.Visit) *lane {
+	if v == nil {
+		return nil
 	}
-	l := g.lanes[w.Index()].Load()
-	if l == nil {
-		l = &lane{group: g, tally: new(tally)}
-		g.lanes[w.Index()].Store(l)
-	}
+	l, _ := v.State.(*lane)
 	return l
 }
 
-// claim takes a task that was queued. It fails if a waiter has run it meanwhile.
-func (l *lane) claim(t *Task) bool {
-	if t.visible && !t.state.CompareAndSwap(ready, running) {
-		return false
+// enter returns the visit's lane, for tasks of the priorities from lowest to highest.
+func (g *Group) enter(v *sched.Visit, lowest, highest pool.Priority) *lane {
+	if l := laneOf(v); l != nil {
+		return l
 	}
-	l.tally.claimed.Bump(l.shared)
-	return true
+	l, d := lanes.Get().(*lane), g.board.deskAt(v.Index())
+	l.group, l.desk, l.visit, l.tally, l.shared, l.lowest, l.highest = g, d, v, &d.tally, d.spares, lowest, highest
+	if outer := laneOf(v.Outer()); outer != nil && outer.group == g {
+		l.outer, l.credit, outer.credit = outer, outer.credit, 0
+	}
+	if home := l.home(); home != nil {
+		l.kit, *home = *home, kit{}
+	}
+	v.State = l
+	return l
 }
 
-// work runs a claimed task and, unless it is nested in another, what follows.
-func (l *lane) work(t *Task) {
-	current, spawned, span, spanned := l.current, l.spawned, l.span, l.spanned
+// home is where the lane's kit is kept between visits, or nil.
+func (l *lane) home() *kit {
+	switch {
+	case l.outer != nil:
+		return &l.outer.spare
+	case l.shared:
+		return nil
+	}
+	return &l.desk.kit
+}
+
+func leave(v *sched.Visit) {
+	l := laneOf(v)
+	if home := l.home(); home != nil {
+		*home = l.kit
+	}
+	if l.outer != nil {
+		l.outer.credit = l.credit
+	}
+	*l = lane{}
+	lanes.Put(l)
+}
+
+// guests is a group as its guests see it, each of whom runs tasks of one priority.
+type guests Group
+
+func (g *guests) Ready(priority int64) bool { return g.board.has(pool.Priority(priority)) }
+func (*guests) Leave(v *sched.Visit)        { leave(v) }
+
+func (g *guests) Serve(v *sched.Visit, priority int64) bool {
+	l := (*Group)(g).enter(v, pool.Priority(priority), pool.Priority(priority))
+	return l.work(l.first())
+}
+
+// whole is a group as a goal: its waiter runs any of its tasks.
+type whole Group
+
+func (g *whole) Signal() *sched.Signal { return &g.idle }
+func (g *whole) Reached(int64) bool    { return g.open.Load() == 0 }
+func (*whole) Leave(v *sched.Visit)    { leave(v) }
+
+func (g *whole) Ready(int64) bool {
+	return g.board.has(pool.Regular) || g.board.has(pool.High) || g.board.has(pool.Low)
+}
+
+func (g *whole) Serve(v *sched.Visit, _ int64) bool {
+	l := (*Group)(g).enter(v, pool.Low, pool.High)
+	return l.work(l.first())
+}
+
+// first is next at the start of a turn. So that tasks that go on spawning starve no others, it
+// sends the newest to the back of the line, and takes one from outside.
+func (l *lane) first() *Task {
+	if b := &l.group.board; l.pushed && l.lowest <= pool.Regular && l.highest >= pool.Regular {
+		l.pushed = false
+		outside := b.sharedAt(pool.Regular).popOldest()
+		if newest := l.desk.queue.popNewest(2); newest.exists() {
+			b.post(nil, newest, pool.Regular)
+		}
+		if outside.exists() {
+			b.post(l.desk, outside, pool.Regular)
+		}
+	}
+	return l.next()
+}
+
+// next claims a queued task, or returns nil.
+func (l *lane) next() *Task {
+	for priority := l.highest; priority >= l.lowest; priority-- {
+		for j := l.find(priority); j.exists(); j = l.find(priority) {
+			if t := l.take(j); t != nil {
+				l.visit.SetPriority(priority)
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+// take returns the task to run for a job, or nil if it has been run some other way.
+func (l *lane) take(j job) *Task {
+	t := j.task
+	if t == nil {
+		if l.vessel == nil {
+			l.vessel = &Task{group: l.group}
+		}
+		t, l.vessel.body = l.vessel, j.fn
+	} else if t.visible && !t.state.CompareAndSwap(ready, running) {
+		return nil
+	}
+	l.tally.claimed.Bump(l.shared)
+	return t
+}
+
+// work runs a claimed task and what follows, and reports false if it was given nil.
+func (l *lane) work(t *Task) bool {
+	if t == nil {
+		return false
+	}
+	began := l.visit.Found(t.priority())
 	var panicked *pool.Panic
 	defer func() {
 		if panicked != nil {
 			l.endSpan()
 			l.enqueue(l.finish(l.current, panicked))
 		}
-		l.current, l.spawned, l.span, l.spanned = current, spawned, span, spanned
-		l.nesting--
+		l.current = nil
+		l.tally.active.Dec()
+		if l.outer == nil {
+			l.tally.busy.Add(int64(host.Elapsed(began, host.Now())))
+			l.woke = l.credit > 0 && l.group.settle(l.credit) || l.woke
+			l.credit = 0
+		}
+		if l.woke {
+			l.woke = false
+			host.Yield()
+		}
 	}()
-	l.current, l.spanned = t, false
-	l.nesting++
+	l.current = t
+	l.tally.active.Inc()
 	sched.Catch(l.runTasks, &panicked)
+	return true
 }
 
 // runTasks is the loop of work, under one recovery for all its tasks.
 func (l *lane) runTasks() {
-	for t := l.current; t != nil; t = l.current {
-		next := l.attempt(t)
-		if l.nesting > 1 || l.woke {
+	for l.current != nil {
+		next := l.attempt(l.current)
+		switch {
+		case !l.visit.Continue() || l.visit.Turned() || l.woke || l.group.valve.Stalled():
 			l.enqueue(next)
 			return
+		case next != nil && l.mayGoOn():
+			l.current = next
+		default:
+			l.enqueue(next)
+			l.current = l.next()
 		}
-		l.current = l.pick(next)
 	}
 }
 
-// pick returns the task to go on with, which is next if the pool allows.
-func (l *lane) pick(next *Task) *Task {
-	if next != nil {
-		if l.worker.Continue() {
-			return next
-		}
-		l.enqueue(next)
-		return nil
+// mayGoOn reports whether a regular successor may run at once, without a trip through a queue.
+func (l *lane) mayGoOn() bool {
+	if l.lowest > pool.Regular || l.highest < pool.Regular || l.highest > pool.Regular && l.group.board.has(pool.High) {
+		return false
 	}
-	for l.worker.Continue() {
-		queued := l.worker.Pop()
-		if groupOf(queued) != l.group {
-			l.foreign = queued
-			return nil
-		}
-		if t := l.take(queued); t != nil {
-			return t
-		}
-	}
-	return nil
+	l.visit.SetPriority(pool.Regular)
+	return true
 }
 
 // attempt runs t unless it is doomed, and returns a successor that is in no queue.
@@ -188,7 +266,7 @@ func (l *lane) finish(t *Task, err error) (next *Task) {
 	if t.respawning {
 		t.respawning = false
 		t.mark(waiting)
-		if t.arrive() {
+		if t.ring(); t.arrive() {
 			// Behind all that is queued, so that a task that polls lets others run.
 			g.outside.enqueue(t)
 		}
@@ -225,7 +303,9 @@ func (l *lane) release(successors successors, f *failure) (next *Task) {
 			_ = s.body.run(s) // A relay.
 		case s.group != l.group:
 			s.group.outside.enqueue(s)
-		case next == nil && s.priority == pool.Regular && l.worker != nil:
+		case s.extra != nil && s.extra.booking > 0:
+			l.group.graph.memory.request(l, s)
+		case next == nil && s.priority() == pool.Regular && l.desk != nil:
 			next = s
 		default:
 			l.enqueue(s)
@@ -234,28 +314,30 @@ func (l *lane) release(successors successors, f *failure) (next *Task) {
 	return next
 }
 
-// enqueue hands a ready task, unless nil, to the pool.
+// enqueue queues a ready task, unless it is nil.
 func (l *lane) enqueue(t *Task) {
 	if t == nil {
 		return
 	}
+	// Whoever raises the priority reads the state afterwards, so one side sees the other.
 	t.mark(ready)
-	l.submit((*job)(t), t.priority)
+	visible := t.visible // It may have ended by the time it is queued.
+	if l.post(job{task: t}, t.priority()); visible {
+		t.ring()
+	}
 }
 
-func (l *lane) submit(j sched.Job, priority pool.Priority) {
-	l.tally.queued.Bump(l.shared)
-	if l.worker != nil {
-		l.worker.Push(j, priority)
-	} else {
-		l.group.pool.Submit(j, priority)
+func (l *lane) post(j job, priority pool.Priority) {
+	if l.tally.queued.Bump(l.shared); l.desk != nil {
+		l.pushed = true
 	}
+	l.group.board.post(l.desk, j, priority)
 }
 
 // accept counts a new task as open, and reports false if it is refused.
 func (l *lane) accept() bool {
 	g := l.group
-	if l.worker == nil {
+	if l.desk == nil {
 		return g.admit()
 	}
 	// Recursion is bounded by running the newest task first. Only a task that makes
@@ -269,14 +351,4 @@ func (l *lane) accept() bool {
 	}
 	l.credit--
 	return true
-}
-
-// help runs an awaited task on the waiter's worker, if it is ready and unclaimed.
-func (l *lane) help(t *Task) {
-	if l.nesting < maxNesting && l.claim(t) {
-		l.work(t)
-		if l.untilSweep--; l.untilSweep < 0 {
-			l.untilSweep = max(l.worker.Discard(spent), minSweep)
-		}
-	}
 }

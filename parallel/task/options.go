@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/spindle/spindle/internal/defaults"
 	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
 )
@@ -53,6 +54,7 @@ func access(kind optionKind, key unsafe.Pointer) Option {
 }
 
 // Priority ranks the task among those that are ready. The default is [pool.Regular].
+// The tasks that it waits for get at least the same priority.
 func Priority(p pool.Priority) Option {
 	if p < pool.Low || p > pool.High {
 		panic(fmt.Sprintf("task: Priority is %d; it must be pool.Low, pool.Regular or pool.High", p))
@@ -80,12 +82,13 @@ func Memory(working, result int64) Option {
 
 // Setting configures a [Group], a [Graph] or [Recurse].
 type Setting struct {
-	pool     *sched.Pool
-	budget   int64
-	recorded bool
+	pool            *sched.Pool
+	budget          int64
+	recorded, named bool
 }
 
-// On runs the work on p, not on the default pool.
+// On runs the work on p. Without it, work that is made inside a loop's body, a task or a kernel
+// runs on the pool that those run on, and any other on the default pool.
 func On(p *pool.Pool) Setting {
 	if p == nil {
 		panic("task: On's pool is nil")
@@ -118,8 +121,8 @@ func combine(settings []Setting, forGraph bool) (all Setting) {
 	if all.budget != 0 && !forGraph {
 		panic("task: only a Graph can have a Budget")
 	}
-	if all.pool == nil {
-		all.pool = (*sched.Pool)(pool.Default())
+	if all.named = all.pool != nil; !all.named {
+		all.pool = defaults.Pool(sched.Inside())
 	}
 	return all
 }
@@ -134,7 +137,7 @@ func (t *Task) describe(opts []Option) (namesData bool) {
 		case readsOption, writesOption:
 			namesData = true
 		case priorityOption:
-			t.priority = o.priority
+			t.rank.Set(int32(o.priority))
 		case regardlessOption:
 			t.regardless = true
 		case nameOption:

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"context"
 	"time"
 
 	"github.com/spindle/spindle/internal/atomic"
@@ -18,18 +17,25 @@ import (
 // reaches the caller as a [*pool.Panic] once they have ended.
 func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Setting) R {
 	mustHaveFunc(fn != nil)
-	p, call := combine(settings, false).pool, cost.Call{Kind: cost.Blocks, Units: 1, Iterations: 1}
+	all, scope := combine(settings, false), sched.Inside()
+	if all.named {
+		var confinement sched.Confinement
+		scope, confinement = all.pool.Confine()
+		defer confinement.End()
+	}
+	p, call := all.pool, cost.Call{Kind: cost.Blocks, Units: 1, Iterations: 1}
 	site, began, width := cost.SiteOf(cost.Code(fn), "", &call), host.Now(), 1
 	if p.Refresh(began); p.Lends() {
 		width = p.Width()
 	}
-	r := &recursion[A, R]{fn: fn, pool: p.Local(), seats: make([]seat[A, R], width), began: began}
+	r := &recursion[A, R]{fn: fn, pool: p, priority: scope.Priority(), began: began}
+	r.stacks, r.stocked = make([]atomic.Pointer[Stack[A, R]], width), sched.NewBitmap(width)
+	r.source.Init(p, r, scope)
 	history := site.History()
 	if history.Brief(&call) && !host.Race {
 		r.shyFor = cost.WakeTime
 	}
-	first := &theft[A, R]{arg: arg, thief: r.sit()}
-	r.begin()
+	first := &theft[A, R]{arg: arg, thief: r.stackAt(0)}
 	func() {
 		defer r.close()
 		first.thief.run(first)
@@ -38,138 +44,144 @@ func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Sett
 	if took := host.Elapsed(began, now); history.Wants(&call, took, 1, now) {
 		site.Store(history.After(&call, &cost.Outcome{Tally: cost.Tally{Busy: took, Units: 1, Pieces: 1}, Hands: 1, Wall: took}, now))
 	}
-	sched.Raise(r.failure.Load())
+	sched.Deliver(r.failure.Load())
 	return first.result
 }
 
-// recursion is one call of Recurse. It is also the job that its helpers run.
+// recursion is one call of Recurse. It is also the server that its helpers visit.
 type recursion[A, R any] struct {
-	fn      func(s *Stack[A, R], arg A) R
-	pool    *sched.Pool
-	seats   []seat[A, R]
-	began   time.Duration
-	shyFor  time.Duration // How long it runs before it calls for help.
+	fn       func(s *Stack[A, R], arg A) R
+	pool     *sched.Pool
+	priority pool.Priority
+	began    time.Duration
+	shyFor   time.Duration                 // How long it runs before it calls for help.
+	stacks   []atomic.Pointer[Stack[A, R]] // The first is the caller's.
+	// stocked has every stack with a fork to steal, and some others: only a thief removes those.
+	stocked sched.Bitmap
 	failure atomic.Pointer[pool.Panic]
 	closed  atomic.Bool
-	signal  sched.Signal // For a call that ends, or a fork that is published.
-
-	helpers   atomic.Int32 // Submitted and not yet gone.
-	searching atomic.Int32 // Those of them that have no call to make.
-	_         host.Pad
-	mu        host.Mutex   // Orders counting a call with closing.
-	calls     atomic.Int32 // Thefts that have not ended.
+	watched atomic.Bool  // The watch is set.
+	helpers atomic.Int32 // Guests that have a stack.
+	ended   sched.Signal // For a helper that leaves after a panic.
+	_       host.Pad
+	source  sched.Source
 }
 
-type seat[A, R any] struct {
-	taken atomic.Bool
-	stack atomic.Pointer[Stack[A, R]]
-}
-
-// sit gives a participant a stack. There is a seat for each that is counted.
-func (r *recursion[A, R]) sit() *Stack[A, R] {
-	for i := 0; ; i = (i + 1) % len(r.seats) {
-		if seat := &r.seats[i]; !seat.taken.Swap(true) {
-			if seat.stack.Load() == nil {
-				seat.stack.Store(&Stack[A, R]{fn: r.fn, recursion: r, seat: seat, args: make([]A, 0, 2*eagerForks)})
-			}
-			return seat.stack.Load()
-		}
+func (r *recursion[A, R]) stackAt(index int) *Stack[A, R] {
+	if r.stacks[index].Load() == nil {
+		r.stacks[index].CompareAndSwap(nil, &Stack[A, R]{fn: r.fn, recursion: r, index: index, args: make([]A, 2*eagerForks)})
 	}
+	return r.stacks[index].Load()
 }
 
 func (r *recursion[A, R]) shy(now time.Duration) bool {
-	return len(r.seats) == 1 || !host.Due(r.began, r.shyFor, now)
+	return len(r.stacks) == 1 || !host.Due(r.began, r.shyFor, now)
+}
+
+func (r *recursion[A, R]) hasRoom() bool {
+	return int(r.helpers.Load()) < len(r.stacks)-1 && !r.closed.Load()
 }
 
 // advertise is called when there may be forks to steal.
 func (r *recursion[A, R]) advertise() {
-	r.signal.Notify()
-	if r.searching.Load() == 0 {
-		r.summon()
+	if r.hasRoom() {
+		r.source.Advertise(r.priority)
 	}
 }
 
-func (r *recursion[A, R]) summon() {
-	if n := r.helpers.Load(); int(n) < len(r.seats)-1 && r.helpers.CompareAndSwap(n, n+1) {
-		r.searching.Inc()
-		if !r.pool.TrySubmit(r) {
-			r.searching.Dec()
-			r.helpers.Dec()
-		}
+func (r *recursion[A, R]) fail(failure *pool.Panic) {
+	if !r.failure.CompareAndSwap(nil, failure) && r.failure.Load() != failure {
+		failure.Heard() // The first stands for it.
 	}
-}
-
-// begin counts a call, unless the recursion is over.
-func (r *recursion[A, R]) begin() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.closed.Load() {
-		r.calls.Inc()
-	}
-	return !r.closed.Load()
-}
-
-func (r *recursion[A, R]) refuse() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.closed.Store(true)
-}
-
-func (r *recursion[A, R]) end(t *theft[A, R], failure *pool.Panic) {
-	if failure != nil {
-		r.failure.CompareAndSwap(nil, failure)
-		r.refuse()
-		for i := range r.seats {
-			if s := r.seats[i].stack.Load(); s != nil {
-				s.poked.Store(true)
-			}
+	for i := range r.stacks {
+		if s := r.stacks[i].Load(); s != nil {
+			s.poked.Store(true)
 		}
 	}
-	t.done.Store(true)
-	r.calls.Dec()
-	r.signal.Notify()
 }
 
-// close waits for the calls that a panic has left running.
+// close waits for the calls that a panic has left running. A guest counts itself and then
+// reads closed, so one side sees the other.
 func (r *recursion[A, R]) close() {
-	r.refuse()
-	_ = r.pool.Await(context.Background(), &r.signal, func() bool { return r.calls.Load() == 0 })
+	r.closed.Store(true)
+	r.source.Review()
+	if r.failure.Load() != nil {
+		r.pool.Join(&r.ended, cost.SpinTime, func() bool { return r.helpers.Load() == 0 })
+	}
 }
 
-// Run steals forks until there have been none for a while.
-func (r *recursion[A, R]) Run(*sched.Worker) sched.Job {
-	s := r.sit()
-	defer func() {
-		s.seat.taken.Store(false)
-		r.searching.Dec()
-		r.helpers.Dec()
-	}()
-	for spin := (sched.Spinner{}); !r.closed.Load() && spin.Doze(cost.SpinTime/2); {
-		t := r.stealAny(s)
+// Ready reports whether one more helper would find a fork.
+func (r *recursion[A, R]) Ready(int64) bool { return r.hasRoom() && r.stocked.Any() }
+
+// Serve steals forks and makes their calls.
+func (r *recursion[A, R]) Serve(v *sched.Visit, _ int64) (found bool) {
+	s := r.sit(v)
+	for more := s != nil; more; more = v.Continue() {
+		var t *theft[A, R]
+		r.stocked.Find(r.stocked, host.IntN(len(r.stacks)), func(index int) bool {
+			t = s.steal(r.stacks[index].Load(), nil)
+			return t != nil
+		})
 		if t == nil {
-			continue
+			r.stacks[host.IntN(len(r.stacks))].Load().poke()
+			break
 		}
 		r.pool.Counts().Steals.Inc()
-		if r.searching.Dec() == 0 {
-			// Two each, so that a wide pool joins in log P steps.
-			r.summon()
-			r.summon()
-		}
+		v.Found(r.priority)
 		s.run(t)
-		r.searching.Inc()
-		spin = sched.Spinner{}
+		found = true
 	}
+	return found
+}
+
+// seat is a guest's hold on a stack.
+type seat[A, R any] Stack[A, R]
+
+func (s *seat[A, R]) Visit() *sched.Visit { return s.guest.Load() }
+
+// sit returns the guest's stack, or nil if all are taken or the recursion is over.
+func (r *recursion[A, R]) sit(v *sched.Visit) *Stack[A, R] {
+	if s, ok := v.State.(*seat[A, R]); ok {
+		if r.closed.Load() {
+			v.Dismiss()
+		}
+		return (*Stack[A, R])(s)
+	}
+	for i := 0; i < len(r.stacks)-1 && r.hasRoom(); i++ {
+		if s := r.stackAt(1 + (v.Index()+i)%(len(r.stacks)-1)); s.guest.Load() == nil && s.guest.CompareAndSwap(nil, v) {
+			r.helpers.Inc()
+			v.State = (*seat[A, R])(s)
+			return s
+		}
+	}
+	v.Dismiss()
 	return nil
 }
 
-func (r *recursion[A, R]) stealAny(s *Stack[A, R]) *theft[A, R] {
-	first := host.IntN(len(r.seats))
-	for i := range r.seats {
-		if victim := r.seats[(first+i)%len(r.seats)].stack.Load(); victim != nil {
-			if t := s.steal(victim, nil); t != nil {
-				return t
-			}
+// Leave gives the guest's stack back.
+func (r *recursion[A, R]) Leave(v *sched.Visit) {
+	v.State.(*seat[A, R]).guest.Store(nil)
+	r.helpers.Dec()
+	r.ended.Notify()
+	r.watch()
+}
+
+// watch has the stacks looked at now and then, since somebody has run out of work.
+func (r *recursion[A, R]) watch() {
+	if !r.closed.Load() && !r.watched.Load() && !r.watched.Swap(true) {
+		host.AfterFunc(watchEvery, r.look)
+	}
+}
+
+func (r *recursion[A, R]) look() {
+	if r.closed.Load() {
+		return
+	}
+	for i := range r.stacks {
+		if s := r.stacks[i].Load(); s != nil && s.expose() {
+			s.announce()
 		}
 	}
-	return nil
+	host.AfterFunc(watchEvery, r.look)
 }

@@ -15,7 +15,7 @@ func newRelay(t *Task) *Task {
 	r := &relay{to: t}
 	r.node.body = r
 	t.pending.Inc()
-	r.stop = context.AfterFunc(t.group.ctx, r.deliver)
+	r.stop = context.AfterFunc(t.group.ctx, t.deliver)
 	return &r.node
 }
 
@@ -23,13 +23,28 @@ func newRelay(t *Task) *Task {
 func (r *relay) run(*Task) error {
 	if r.stop() {
 		r.to.inherit(r.node.failure.Load())
-		r.deliver()
+		r.to.deliver()
 	}
 	return nil
 }
 
-func (r *relay) deliver() {
-	if r.to.arrive() {
-		r.to.group.outside.enqueue(r.to)
+// followAcross makes t, which is in a synctest bubble, wait for a task outside it. Nothing
+// outside may start or wake a goroutine in there, so one from inside does the waiting.
+func (t *Task) followAcross(before *Task) {
+	t.pending.Inc()
+	go func() {
+		for ctx := t.group.ctx; !before.ended() && ctx.Err() == nil; {
+			before.group.pool.Rest(ctx, before.signal(), 0, before.ended)
+		}
+		if before.ended() {
+			t.inherit(before.failure.Load())
+		}
+		t.deliver()
+	}()
+}
+
+func (t *Task) deliver() {
+	if t.arrive() {
+		t.group.outside.enqueue(t)
 	}
 }

@@ -15,15 +15,14 @@ type Stats struct {
 	Stolen     int64         // Tasks that one worker took from another's queue.
 	Ready      int64         // Tasks that now wait only for a worker.
 	PeakMemory int64         // The most declared [Memory] in use at once, in bytes.
-	Busy       time.Duration // Workers' time on the tasks, waits inside them included.
+	Busy       time.Duration // The time spent on the tasks, waits inside them included.
 	Flops      int64         // The sum of [Task.AddFlops].
 }
 
-// tally is one lane's part of Stats.
+// tally is one desk's part of Stats.
 type tally struct {
 	run, queued, claimed        host.Counter
 	stolen, busy, flops, active atomic.Int64
-	_                           host.Pad
 }
 
 type totals struct {
@@ -41,9 +40,9 @@ func (g *Group) sum() (all totals) {
 		all.active += t.active.Load()
 	}
 	add(&g.tally)
-	for i := range g.lanes {
-		if l := g.lanes[i].Load(); l != nil {
-			add(l.tally)
+	for i := range g.board.desks {
+		if d := g.board.desks[i].Load(); d != nil {
+			add(&d.tally)
 		}
 	}
 	return all

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/spindle/spindle/internal/atomic"
+	"github.com/spindle/spindle/internal/link"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
@@ -25,13 +26,15 @@ type Task struct {
 	next    successors
 	alarm   atomic.Pointer[sched.Signal] // Made by the first to wait for the task.
 	extra   *extra
-	id      int32 // In a graph or a recorded group.
-	needs   int32 // In a graph: pending at the start of a run.
+	id      int32      // In a graph or a recorded group.
+	needs   int32      // In a graph: pending at the start of a run.
+	rank    host.Int32 // Its priority, or that of a task that waits for it.
 
-	priority pool.Priority
 	// visible means that others can depend on the task, or run it while they wait.
-	visible, regardless, respawning bool
+	visible, regardless, respawning, promised bool
 }
+
+func (t *Task) priority() pool.Priority { return pool.Priority(t.rank.Load()) }
 
 type body interface{ run(t *Task) error }
 
@@ -43,9 +46,13 @@ func (fn plainBody) run(t *Task) error { return fn(t) }
 type extra struct {
 	name            string
 	working, result int64
-	inputs          []*Task // The dependencies whose results take memory.
-	dependents      int     // Those that have not finished in this run.
-	started         bool    // Its memory is counted as in use.
+	// inputs are, in a graph, the dependencies whose results take memory. In a group they
+	// are those that may be unfinished, and like backer are guarded by the task's lock.
+	inputs     []*Task
+	backer     link.Backer
+	booking    int  // In a graph with a budget: its step in the plan, from 1, or 0 for none.
+	dependents int  // Those that have not finished in this run.
+	started    bool // Its memory is counted as in use.
 }
 
 func (t *Task) details() *extra {
@@ -128,17 +135,39 @@ func (t *Task) follow(before *Task) {
 	if t.group.record != nil {
 		t.group.record.addEdge(before, t)
 	}
-	before.mu.Lock()
-	defer before.mu.Unlock()
-	if before.ended() {
-		t.inherit(before.failure.Load())
+	if !t.attach(before) {
 		return
 	}
-	if before.group != t.group && t.group.cancellable {
+	if before.group != t.group || before.promised {
+		t.group.foreign.Store(before)
+	}
+	if t.visible {
+		t.mu.Lock()
+		t.details().inputs = append(t.details().inputs, before)
+		t.mu.Unlock()
+	}
+	if priority := t.priority(); priority > before.priority() {
+		before.raise(priority)
+	}
+}
+
+// attach makes before tell t of its end, and reports false if it has ended.
+func (t *Task) attach(before *Task) bool {
+	before.mu.Lock()
+	defer before.mu.Unlock()
+	switch {
+	case before.ended():
+		t.inherit(before.failure.Load())
+		return false
+	case t.group.pool.InBubble() && !before.group.pool.InBubble():
+		t.followAcross(before)
+		return false
+	case before.group != t.group && t.group.cancellable:
 		t = newRelay(t)
 	}
 	t.pending.Inc()
 	before.next.add(t)
+	return true
 }
 
 func (t *Task) followAll(deps []Dependency) {
@@ -154,7 +183,7 @@ func (t *Task) inherit(f *failure) {
 }
 
 // arrive takes away one count, and reports whether it was the last.
-func (t *Task) arrive() bool { return t.pending.Load() == 1 || t.pending.Dec() == 0 }
+func (t *Task) arrive() bool { return !t.visible && t.pending.Load() == 1 || t.pending.Dec() == 0 }
 
 // seal publishes the end of the task, and returns those that were waiting for it.
 func (t *Task) seal(status int32) (next successors) {
@@ -173,7 +202,9 @@ func (t *Task) seal(status int32) (next successors) {
 	}
 	t.mu.Lock()
 	t.state.Store(status)
-	next, t.next = t.next, next
+	if next, t.next = t.next, next; t.extra != nil {
+		t.extra.inputs, t.extra.backer = nil, nil
+	}
 	t.mu.Unlock()
 	return next
 }

@@ -1,6 +1,7 @@
 package sched_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -9,18 +10,17 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/spindle/spindle/affinity"
-	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/internal/testkit"
+	"github.com/spindle/spindle/parallel/task"
 	"github.com/spindle/spindle/pool"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func engine(p *pool.Pool) *sched.Pool { return (*sched.Pool)(p) }
-
-type job func(w *sched.Worker)
-
-func (j job) Run(w *sched.Worker) sched.Job { j(w); return nil }
+// submit runs fn on one of the pool's workers, with nobody waiting.
+func submit(p *pool.Pool, priority pool.Priority, fn func()) {
+	_ = task.NewGroup(context.Background(), task.On(p)).Go(func(*task.Task) error { fn(); return nil }, task.Priority(priority))
+}
 
 func TestTwoPinnedPoolsSpreadOut(t *testing.T) {
 	if len(testkit.NeedPinning(t)) < 2 {
@@ -28,7 +28,7 @@ func TestTwoPinnedPoolsSpreadOut(t *testing.T) {
 	}
 	where := make(chan int)
 	for range 2 {
-		engine(testkit.Pool(t, 1, pool.Pinned(affinity.Spread))).Submit(job(func(*sched.Worker) { where <- affinity.Current() }), pool.Regular)
+		submit(testkit.Pool(t, 1, pool.Pinned(affinity.Spread)), pool.Regular, func() { where <- affinity.Current() })
 	}
 	assert.NotEqual(t, <-where, <-where) //nolint:testifylint // Two receives.
 }
@@ -37,7 +37,7 @@ func TestSubmissionsAcrossTheSpinLimitAllRun(t *testing.T) {
 	testkit.EachMode(t, 2, func(_ *testing.T, p *pool.Pool) {
 		ran := make(chan struct{})
 		for gap := range 400 {
-			engine(p).Submit(job(func(*sched.Worker) { ran <- struct{}{} }), pool.Priority(gap%3-1))
+			submit(p, pool.Priority(gap%3-1), func() { ran <- struct{}{} })
 			<-ran
 			testkit.Spin(time.Duration(gap) * time.Microsecond / 2)
 		}
@@ -50,21 +50,21 @@ func TestAJobGetsTheNextSlotThatIsReleased(t *testing.T) {
 	require.Equal(t, 1, p.TryAcquire(slot[:]))
 	meet := testkit.Barrier(3)
 	for range 2 {
-		engine(p).Submit(job(func(*sched.Worker) { meet() }), pool.Regular)
+		submit(p, pool.Regular, meet)
 	}
 	time.Sleep(time.Millisecond)
 	slot[0].Release()
 	meet()
 }
 
-func TestCloseFinishesTheBacklog(t *testing.T) {
+func TestCloseFinishesWhatItsTasksStart(t *testing.T) {
 	p := testkit.Pool(t, 3)
 	var runs atomic.Int32
 	for range 100 {
-		engine(p).Submit(job(func(w *sched.Worker) {
+		submit(p, pool.Low, func() {
 			time.Sleep(50 * time.Microsecond)
-			w.Push(job(func(*sched.Worker) { runs.Inc() }), pool.Regular)
-		}), pool.Low)
+			assert.NoError(t, task.NewGroup(t.Context()).Go(func(*task.Task) error { runs.Inc(); return nil }))
+		})
 	}
 	p.Close()
 	assert.Equal(t, int32(100), runs.Load())

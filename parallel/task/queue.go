@@ -1,55 +1,66 @@
-package sched
+package task
 
 import (
 	"github.com/spindle/spindle/internal/atomic"
-
 	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/sched"
 )
 
 const (
-	minRing = 64
+	minRing = 8
 	// maxIdleRing is the most jobs that an empty ring keeps room for.
-	maxIdleRing = 1 << 16
+	maxIdleRing = 2 * sched.ValveLimit
 	// maxSteal is the most jobs taken from another worker, which waits meanwhile.
 	maxSteal = 128
 )
 
+// job is a ready task. One with no options and no future is only its function until it runs.
+type job struct {
+	task *Task
+	fn   plainBody
+}
+
+func (j job) exists() bool { return j.task != nil || j.fn != nil }
+
+// spent reports whether the task has been run some other way, as by a waiter.
+func (j job) spent() bool { return j.task != nil && j.task.visible && j.task.state.Load() != ready }
+
 // ring is an unbounded deque of jobs.
 type ring struct {
-	jobs         []Job // Its length is a power of two.
+	jobs         []job // Its length is a power of two.
 	head, length int
 }
 
-func (r *ring) at(i int) *Job { return &r.jobs[(r.head+i)&(len(r.jobs)-1)] }
+func (r *ring) at(i int) *job { return &r.jobs[(r.head+i)&(len(r.jobs)-1)] }
 
-func (r *ring) push(job Job) {
+func (r *ring) push(j job) {
 	if r.length == len(r.jobs) {
 		r.grow()
 	}
-	*r.at(r.length) = job
+	*r.at(r.length) = j
 	r.length++
 }
 
 func (r *ring) grow() {
-	jobs := make([]Job, max(2*len(r.jobs), minRing))
+	jobs := make([]job, max(2*len(r.jobs), minRing))
 	copy(jobs[copy(jobs, r.jobs[r.head:]):], r.jobs[:r.head])
 	r.jobs, r.head = jobs, 0
 }
 
-func (r *ring) popNewest() Job { return r.remove(r.at(r.length - 1)) }
+func (r *ring) popNewest() job { return r.remove(r.at(r.length - 1)) }
 
-func (r *ring) popOldest() Job {
+func (r *ring) popOldest() job {
 	oldest := r.at(0)
 	r.head = (r.head + 1) & (len(r.jobs) - 1)
 	return r.remove(oldest)
 }
 
-func (r *ring) remove(place *Job) (job Job) {
-	job, *place = *place, nil
+func (r *ring) remove(place *job) (j job) {
+	j, *place = *place, job{}
 	if r.length--; r.length == 0 && len(r.jobs) > maxIdleRing {
 		*r = ring{}
 	}
-	return job
+	return j
 }
 
 // queue is a ring that workers share. A lock is enough: its owner meets no
@@ -59,7 +70,6 @@ type queue struct {
 	ring ring
 	// occupied is written only when it changes, so that looking costs the owner little.
 	occupied atomic.Bool
-	_        host.Pad
 }
 
 func (q *queue) unlock() {
@@ -82,9 +92,9 @@ func (q *queue) lockIfOccupied() bool {
 	return true
 }
 
-func (q *queue) push(job Job) {
+func (q *queue) push(j job) {
 	q.mu.Lock()
-	q.ring.push(job)
+	q.ring.push(j)
 	q.unlock()
 }
 
@@ -97,47 +107,44 @@ func (q *queue) pushReversed(batch *ring) {
 	q.unlock()
 }
 
-// pushBelow is push, unless the queue has so many jobs already.
-func (q *queue) pushBelow(limit int, job Job) bool {
-	q.mu.Lock()
-	defer q.unlock()
-	room := q.ring.length < limit
-	if room {
-		q.ring.push(job)
-	}
-	return room
-}
-
 // popNewest removes the job pushed last, if there are at least so many.
-func (q *queue) popNewest(atLeast int) (job Job) {
+func (q *queue) popNewest(atLeast int) (j job) {
 	if q.lockIfOccupied() {
 		if q.ring.length >= atLeast {
-			job = q.ring.popNewest()
+			j = q.ring.popNewest()
 		}
 		q.unlock()
 	}
-	return job
+	return j
 }
 
-func (q *queue) discard(spent func(Job) bool) (left int) {
+func (q *queue) popOldest() (j job) {
 	if q.lockIfOccupied() {
-		for range q.ring.length {
-			if job := q.ring.popOldest(); !spent(job) {
-				q.ring.push(job)
-				left++
-			}
+		j = q.ring.popOldest()
+		q.unlock()
+	}
+	return j
+}
+
+// trim drops the spent jobs at either end or, if thorough, all of them. It returns how many are left.
+func (q *queue) trim(thorough bool) (left int) {
+	if !q.lockIfOccupied() {
+		return 0
+	}
+	defer q.unlock()
+	r := &q.ring
+	for r.length > 0 && r.at(r.length-1).spent() {
+		r.popNewest()
+	}
+	for r.length > 0 && r.at(0).spent() {
+		r.popOldest()
+	}
+	for n := r.length; thorough && n > 0; n-- {
+		if j := r.popOldest(); !j.spent() {
+			r.push(j)
 		}
-		q.unlock()
 	}
-	return left
-}
-
-func (q *queue) popOldest() (job Job) {
-	if q.lockIfOccupied() {
-		job = q.ring.popOldest()
-		q.unlock()
-	}
-	return job
+	return r.length
 }
 
 // takeAll swaps the jobs for an empty batch, which does not hold a producer up.

@@ -1,0 +1,120 @@
+package sched
+
+import "github.com/spindle/spindle/internal/host"
+
+// place is the right to run a source's work, and is what keeps a pool to its width. It is
+// either a hold on a slot, or a loan from somebody who holds a place and is blocked.
+type place struct {
+	pool  *Pool
+	lease lease // Has no slot in a loan.
+}
+
+// index is below the pool's Size and unique among its places, except that it is Size for all loans.
+func (pl place) index() int {
+	if pl.lease.slot == nil {
+		return pl.pool.Size()
+	}
+	return pl.lease.index
+}
+
+// takePlace finds one for a guest. The seat comes last, as whoever invites the guest may want it.
+func (p *Pool) takePlace() (place, bool) {
+	want := search{int16(p.Width()), int16(p.seat(nil)), true}
+	l, ok := p.acquireAny(1, want)
+	if !ok {
+		return p.takeSeat()
+	}
+	return place{p, l}, true
+}
+
+// takeSeat finds a place for a waiter, best of all the one whose worker it would displace.
+func (p *Pool) takeSeat() (place, bool) {
+	if seat := p.seat(nil); seat < p.Width() {
+		if l, ok := p.slots[seat].acquire(); ok {
+			return place{p, l}, true
+		}
+	}
+	if l, ok := p.acquireFrom(p.idle.free, 0, search{int16(p.Width()), -1, true}); ok {
+		return place{p, l}, true
+	}
+	for loans := p.loans.Load(); loans > 0; loans = p.loans.Load() {
+		if p.loans.CompareAndSwap(loans, loans-1) {
+			return place{pool: p}, true
+		}
+	}
+	return place{}, false
+}
+
+func (pl place) vacate() {
+	if pl.lease.slot != nil {
+		pl.lease.release()
+	} else {
+		pl.pool.lend()
+	}
+}
+
+// surplus reports whether the pool has shrunk, or a lender has come back.
+func (pl place) surplus() bool {
+	if pl.lease.slot == nil {
+		return pl.pool.loans.Load() < 0
+	}
+	return pl.lease.index >= pl.pool.Width()
+}
+
+func (p *Pool) lend() {
+	if p.loans.Inc() > 0 {
+		p.attend()
+	}
+}
+
+// placeIn returns the place in p that the goroutine holds and has not lent.
+func (c *caller) placeIn(p *Pool) (place, bool) {
+	for _, pl := range c.places[c.lent:] {
+		if pl.pool == p {
+			return pl, true
+		}
+	}
+	return place{}, false
+}
+
+func (c *caller) occupy(pl place) { c.places = append(c.places, pl) }
+
+func (c *caller) giveUp() {
+	last := len(c.places) - 1
+	c.places[last], c.places = place{}, c.places[:last]
+}
+
+// Block calls fn, which may block for long. Others may use the caller's places meanwhile.
+func Block(fn func()) {
+	c := current()
+	if c == nil || c.lent == len(c.places) {
+		fn()
+		return
+	}
+	from, to := c.lent, len(c.places)
+	defer func() {
+		for _, pl := range c.places[from:to] {
+			pl.pool.loans.Dec()
+		}
+		c.lent = from
+	}()
+	c.lent = to
+	for _, pl := range c.places[from:to] {
+		pl.pool.lend()
+	}
+	fn()
+}
+
+// spare runs life on a new goroutine, which holds the place.
+func (pl place) spare(life func(*caller)) {
+	// A bound goroutine keeps its thread while it blocks, so only the first few are.
+	p := pl.pool
+	index := int(p.spares.Inc()) - 1
+	if pl.lease.slot != nil {
+		index = pl.index()
+	}
+	host.Go(index, func() {
+		defer p.spares.Dec()
+		p.inhabit(index, pl, func(w *Worker) { life(w.caller) })
+	})
+}

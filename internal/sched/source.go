@@ -1,0 +1,138 @@
+package sched
+
+import (
+	"github.com/spindle/spindle/internal/atomic"
+	"github.com/spindle/spindle/internal/host"
+)
+
+// Server has work for a visitor: it is a group, a graph, a stream or a recursion, or the
+// part of one that somebody waits for. For a guest the key is the priority that it came for.
+type Server interface {
+	// Ready reports whether Serve would probably find work. It must see all that was there
+	// before the last Advertise.
+	Ready(key int64) bool
+	// Serve runs work for as long as there is some and v.Continue allows, and reports whether
+	// there was any. It calls v.Found when it has claimed the first. It must not panic.
+	Serve(v *Visit, key int64) bool
+	// Leave ends a visit.
+	Leave(v *Visit)
+}
+
+// Source is how a server gets workers. Each priority at which it has work has one worker at
+// least that is searching it, on the way to it, or asked for in the pool's list.
+type Source struct {
+	pool   *Pool
+	server Server
+	outer  *Visit // What the work runs inside, if that cannot end before it.
+	levels [levels]invitation
+	hands  Signal // Waiters who hold a place, and would run any of the work.
+}
+
+// invitation is a source's wish for guests of one priority.
+type invitation struct {
+	// searching counts those who will look at the source again, and the listing if there is one.
+	searching atomic.Int32
+	list      atomic.Pointer[list] // The one that it is in.
+	priority  Priority
+	source    *Source
+
+	before, after *invitation // In that list.
+}
+
+// Init prepares a source. If outer is not nil, the work runs inside it.
+func (s *Source) Init(p *Pool, server Server, outer *Scope) {
+	s.pool, s.server, s.outer = p, server, outer.innermost()
+	for i := range s.levels {
+		s.levels[i].source, s.levels[i].priority = s, Low+Priority(i)
+	}
+}
+
+// Advertise follows each addition of work. It never blocks or refuses, even after Close, so
+// that accepted work can finish. While every worker is busy it only reads.
+func (s *Source) Advertise(priority Priority) {
+	i := &s.levels[priority-Low]
+	if i.searching.Load() == 0 && i.searching.CompareAndSwap(0, 1) {
+		i.issue()
+	} else if i.list.Load() != nil {
+		s.pool.hasten()
+		s.hands.notifyOne()
+	}
+}
+
+// issue sends for a guest that has been counted as searching. If the caller is about to wait
+// and so to run the work itself, it leaves the invitation for a spinning worker to find.
+func (i *invitation) issue() {
+	p, c := i.source.pool, current()
+	p.root().active.Inc()
+	prompt := c != nil && c.prompt
+	if prompt || !i.send() {
+		p.invitations.add(i)
+		if p.postponed.Store(true); !prompt || !p.hasLookout() {
+			p.hasten()
+		}
+		i.source.hands.notifyOne()
+	} else {
+		p.hasten()
+	}
+	if c != nil {
+		c.prompt, c.invitedAt = false, host.Now()
+	}
+}
+
+// send starts a guest, if there is a free place.
+func (i *invitation) send() bool {
+	p := i.source.pool
+	p.Refresh(host.Now())
+	pl, ok := p.takePlace()
+	if ok {
+		i.sendTo(pl)
+	}
+	return ok
+}
+
+func (i *invitation) sendTo(pl place) {
+	// A slot's worker outlives its work, so it must not be born in a bubble.
+	if l := pl.lease; l.slot == nil || !pl.pool.Lends() {
+		pl.spare(func(c *caller) { c.serve(pl, i, pl.vacate) })
+	} else if l.invitation = i; l.fill(forSource) {
+		host.Expose()
+	}
+}
+
+// sendAnother is for a guest that finds more work than it can do, so that their number doubles.
+func (i *invitation) sendAnother() {
+	p := i.source.pool
+	if pl, ok := p.takePlace(); ok {
+		p.root().active.Inc()
+		i.searching.Inc()
+		i.sendTo(pl)
+		p.hasten()
+	}
+}
+
+// review is the duty of whoever has stopped searching, or has taken work uninvited.
+// It reports whether there is work.
+func (i *invitation) review() bool {
+	s, key := i.source, int64(i.priority)
+	if i.list.Load() != nil && !s.server.Ready(key) && s.pool.invitations.remove(i) {
+		i.searching.Dec()
+		defer s.pool.root().active.Dec()
+	}
+	ready := s.server.Ready(key)
+	if ready {
+		s.Advertise(i.priority)
+	}
+	return ready
+}
+
+// Rally wakes a waiter for work that no guest would do.
+func (s *Source) Rally() { s.hands.notifyOne() }
+
+// Review withdraws the invitations that there is no work for any more.
+func (s *Source) Review() {
+	for i := range s.levels {
+		if s.levels[i].list.Load() != nil {
+			s.levels[i].review()
+		}
+	}
+}

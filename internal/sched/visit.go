@@ -1,0 +1,214 @@
+package sched
+
+import (
+	"context"
+	"time"
+
+	"github.com/spindle/spindle/internal/atomic"
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+)
+
+// Visit is one goroutine's stay at a source, as a guest or as a waiter. Only that
+// goroutine may call its methods.
+type Visit struct {
+	// State is the server's own.
+	State State
+	scope Scope // Of the work that it runs.
+	place
+
+	source *Source
+	outer  *Visit
+	caller *caller
+	ctx    context.Context // A waiter's.
+	// invitation is the one that it searches for, or nil if it runs only some of the work.
+	invitation *invitation
+	floor      Priority // That of the work which waits.
+
+	// counted says that it is in the pool's active count, and gives way to other work.
+	counted, yielding      bool
+	searching, found, over bool
+	turned                 bool
+	stride, untilLook      int
+	lookedAt, turnedAt     time.Duration
+	_                      host.Pad
+	asleep                 atomic.Int32 // Goroutines inside it that wait for other work.
+}
+
+// State is what a server keeps for one visit.
+type State interface{ Visit() *Visit }
+
+// begin starts a visit, inside whatever the goroutine is running.
+func (c *caller) begin(pl place, s *Source) (v *Visit, outer *Scope) {
+	if c.depth == len(c.visits) {
+		c.visits = append(c.visits, new(Visit))
+	}
+	v = c.visits[c.depth]
+	c.depth++
+	v.place, v.source, v.caller, v.outer, v.floor = pl, s, c, c.scope.innermost(), Low
+	if v.outer != nil {
+		v.floor = c.scope.priority
+	}
+	v.scope = Scope{pl.pool.root(), v.floor, v}
+	return v, c.open(&v.scope)
+}
+
+func (v *Visit) end(server Server, outer *Scope) {
+	c, s := v.caller, v.source
+	if v.State != nil {
+		server.Leave(v)
+	}
+	if v.searching {
+		v.invitation.searching.Dec()
+	}
+	if v.invitation != nil {
+		v.invitation.review()
+	}
+	s.Review()
+	c.shut(outer)
+	c.depth--
+	v.State, v.source, v.outer, v.ctx, v.invitation, v.place, v.scope = nil, nil, nil, nil, nil, place{}, Scope{}
+	v.counted, v.yielding, v.searching, v.found, v.over, v.turned = false, false, false, false, false, false
+	v.stride, v.untilLook = 0, 0
+}
+
+// serve answers an invitation, and then others for as long as it may keep the place.
+func (c *caller) serve(pl place, i *invitation, vacate func()) {
+	active := &pl.pool.root().active
+	defer func() {
+		if vacate(); i != nil {
+			active.Dec()
+		}
+	}()
+	for i != nil {
+		if c.answer(pl, i); pl.surplus() {
+			return
+		}
+		i = pl.pool.nextInvitation()
+		active.Dec()
+	}
+}
+
+func (c *caller) answer(pl place, i *invitation) {
+	s := i.source
+	v, outer := c.begin(pl, s)
+	defer v.end(s.server, outer)
+	v.outer, v.invitation, v.scope.priority = s.outer, i, i.priority
+	v.searching, v.counted, v.yielding = true, true, true
+	v.run(s.server, int64(i.priority), cost.BriefSpin, func() bool { return false })
+}
+
+// run serves until the visit is over, or has found nothing for so long. It reports whether it found anything.
+func (v *Visit) run(server Server, key int64, patience time.Duration, done func() bool) bool {
+	for spin := (Spinner{}); !v.over && !done(); {
+		if server.Serve(v, key) {
+			spin = Spinner{}
+			continue
+		}
+		if v.invitation != nil && !v.searching {
+			v.searching = true
+			v.invitation.searching.Inc()
+		}
+		if v.pool.wanted.Load() && v.yielding || v.pool.procs.Load() == 1 || !spin.Wait(patience) {
+			break
+		}
+	}
+	return v.found
+}
+
+// Found says that the visitor has claimed work of that priority, and is no longer
+// searching. It returns the time.
+func (v *Visit) Found(priority Priority) (now time.Duration) {
+	v.SetPriority(priority)
+	searched, first := v.searching, !v.found
+	if v.searching, v.found = false, true; searched {
+		v.invitation.searching.Dec()
+	}
+	if i := v.invitation; i != nil && (searched || first) && i.review() && first && searched {
+		i.sendAnother()
+	}
+	if first {
+		v.source.Review()
+		v.pool.hasten()
+	}
+	if v.lookedAt = host.Now(); first {
+		v.turnedAt = v.lookedAt
+	}
+	return v.lookedAt
+}
+
+// SetPriority gives that of the next piece of work. A waiter's own is the least.
+func (v *Visit) SetPriority(priority Priority) { v.scope.priority = max(priority, v.floor) }
+
+// Index is below the pool's Size and unique among the goroutines that run its sources'
+// work, except that it equals Size for all those who stand in for others.
+func (v *Visit) Index() int { return v.index() }
+
+// Scope is that of the work that it runs.
+func (v *Visit) Scope() *Scope { return &v.scope }
+
+// Context is that of a waiter.
+func (v *Visit) Context() context.Context { return v.ctx }
+
+// Outer is the visit that this one runs inside, if that is on the same goroutine.
+func (v *Visit) Outer() *Visit {
+	if v.outer != nil && v.outer.caller == v.caller {
+		return v.outer
+	}
+	return nil
+}
+
+// Visiting returns the calling goroutine's innermost visit, or nil.
+func Visiting() *Visit {
+	if !host.QuickIDs && scopes.Load() == 0 {
+		return nil
+	}
+	if c := current(); c != nil && c.depth > 0 {
+		return c.visits[c.depth-1]
+	}
+	return nil
+}
+
+// Continue reports whether the visitor may go on to more work, after each piece of it.
+func (v *Visit) Continue() bool {
+	if v.untilLook--; v.untilLook < 0 {
+		v.look()
+	}
+	if v.yielding && (v.pool.Outranked(v.scope.priority) || v.lease.slot == nil && v.surplus()) || v.ctx != nil && v.ctx.Err() != nil {
+		v.over = true
+	}
+	return !v.over
+}
+
+// Dismiss ends the visit, since no more work can come.
+func (v *Visit) Dismiss() { v.over = true }
+
+// Turned reports whether a turn has passed since it last did.
+func (v *Visit) Turned() (turned bool) {
+	turned, v.turned = v.turned, false
+	return turned
+}
+
+// look reads the clock, and sets how much work to run before the next look. At the end of
+// a turn the visit is over, if other sources of its priority are waiting.
+func (v *Visit) look() {
+	p, now := v.pool, host.Now()
+	v.stride = cost.Pace(v.stride, host.Elapsed(v.lookedAt, now), cost.Turn/4)
+	v.untilLook, v.lookedAt = v.stride, now
+	if !host.Due(v.turnedAt, cost.Turn, now) {
+		return
+	}
+	v.turnedAt, v.turned = now, true
+	if host.Due(host.Peek(&p.movedAt), cost.RetireAfter/2, now) {
+		host.Poke(&p.movedAt, now)
+	}
+	if p.Refresh(now) { // A pool that is full has no other occasion to notice more Ps.
+		p.dispatch()
+	}
+	v.caller.pace(p, now)
+	others := p.invitations.from(v.scope.priority)
+	if v.source.levels[v.scope.priority-Low].list.Load() != nil {
+		others--
+	}
+	v.over = v.over || v.yielding && (others > 0 || v.surplus())
+}
