@@ -138,3 +138,24 @@ func multiplyAll(b *testing.B, products []*product.Product[float32], streams []*
 		must(b, s.Synchronize(context.Background()))
 	}
 }
+
+// BenchmarkLaunchAndWait waits for each launch of a 5 µs kernel at once.
+func BenchmarkLaunchAndWait(b *testing.B) {
+	const blocks = 16
+	each, name := work.Steps(5*us)/blocks, size(5*us)
+	body := func(lo, hi int) {
+		for range hi - lo {
+			work.Burn(each)
+		}
+	}
+	repeat(b, name, serial, func() { body(0, blocks) })
+	repeat(b, name, spindle.as("spindle-for"), func() { parallel.For(blocks, body) })
+	onSpindle(b, name, func() func() {
+		s, kernel := stream.New(), func(*stream.Block) { work.Burn(each) }
+		return func() {
+			h, err := s.Launch(stream.Config{Grid: stream.Size1(blocks)}, kernel)
+			must(b, err)
+			must(b, h.Wait(context.Background()))
+		}
+	})
+}

@@ -43,7 +43,10 @@ func (s *Source) Await(ctx context.Context, w *Wait) (worked bool, err error) {
 		prompt, c.prompt, c.invitedAt = !host.Due(c.invitedAt, cost.Patience, host.Now()), false, 0
 	}
 	defer func() {
-		c.prompt, c.invitedAt = prompt && worked, 0
+		c.prompt, c.invitedAt = prompt && (worked || ctx.Done() == nil), 0
+		if c.prompt && s.levels[w.Priority-Low].searching.Load() > 0 {
+			s.promptWaits.Inc()
+		}
 		c.leave()
 	}()
 	a := awaiting{s, c, ctx, *w}
@@ -173,6 +176,7 @@ func (e *errand) run(w *Worker) {
 // that the pool has stalled.
 func (a *awaiting) rest(spin bool) (stalled bool) {
 	p := a.source.pool
+	p.hasten()
 	n := nap{idle: true, on: [2]alarm{{signal: a.Goal.Signal(), key: a.Key}}}
 	_, held := a.caller.placeIn(p)
 	done := func() bool { return a.reached() || held && a.ready() }

@@ -107,7 +107,7 @@ func (all *invitations) take(priority Priority) (i *invitation) {
 
 // Outranked reports whether work of a higher priority is short of workers.
 func (p *Pool) Outranked(priority Priority) bool {
-	return p.invitations.above(priority) || p.offers.above(priority)
+	return (p.invitations.counts.Load()|p.offers.counts.Load())>>(shiftOf(priority+1)&63) != 0
 }
 
 // nextInvitation is for somebody with a place. It returns nil if a loop needs that more.

@@ -25,6 +25,9 @@ type Source struct {
 	server Server
 	outer  *Visit // What the work runs inside, if that cannot end before it.
 	levels [levels]invitation
+	// promptWaits counts the waits that came just after the work, while a guest was searching.
+	// That guest would only race each time for work that the waiter can do, so it leaves.
+	promptWaits atomic.Int32
 	hands  Signal // Waiters who hold a place, and would run any of the work.
 }
 

@@ -28,7 +28,7 @@ type Visit struct {
 	// counted says that it is in the pool's active count, and gives way to other work.
 	counted, yielding      bool
 	searching, found, over bool
-	turned                 bool
+	watchful bool // It may have to end after any piece of work.
 	stride, untilLook      int
 	lookedAt, turnedAt     time.Duration
 	_                      host.Pad
@@ -68,7 +68,7 @@ func (v *Visit) end(server Server, outer *Scope) {
 	c.shut(outer)
 	c.depth--
 	v.State, v.source, v.outer, v.ctx, v.invitation, v.place, v.scope = nil, nil, nil, nil, nil, place{}, Scope{}
-	v.counted, v.yielding, v.searching, v.found, v.over, v.turned = false, false, false, false, false, false
+	v.counted, v.yielding, v.searching, v.found, v.over = false, false, false, false, false
 	v.stride, v.untilLook = 0, 0
 }
 
@@ -95,11 +95,17 @@ func (c *caller) answer(pl place, i *invitation) {
 	defer v.end(s.server, outer)
 	v.outer, v.invitation, v.scope.priority = s.outer, i, i.priority
 	v.searching, v.counted, v.yielding = true, true, true
-	v.run(s.server, int64(i.priority), cost.BriefSpin, func() bool { return false })
+	waits := s.promptWaits.Load()
+	relieved := func() bool { return s.promptWaits.Load()-waits > 1 }
+	v.run(s.server, int64(i.priority), cost.BriefSpin, relieved)
+	for spin := (Spinner{}); relieved() && s.server.Ready(int64(i.priority)) && spin.Wait(cost.Patience); {
+		continue // The submitter is about to take that work.
+	}
 }
 
 // run serves until the visit is over, or has found nothing for so long. It reports whether it found anything.
 func (v *Visit) run(server Server, key int64, patience time.Duration, done func() bool) bool {
+	v.watchful = v.yielding && v.lease.slot == nil || v.ctx != nil && v.ctx.Done() != nil
 	for spin := (Spinner{}); !v.over && !done(); {
 		if server.Serve(v, key) {
 			spin = Spinner{}
@@ -171,34 +177,32 @@ func Visiting() *Visit {
 
 // Continue reports whether the visitor may go on to more work, after each piece of it.
 func (v *Visit) Continue() bool {
-	if v.untilLook--; v.untilLook < 0 {
-		v.look()
-	}
-	if v.yielding && (v.pool.Outranked(v.scope.priority) || v.lease.slot == nil && v.surplus()) || v.ctx != nil && v.ctx.Err() != nil {
+	v.untilLook--
+	return v.untilLook >= 0 && !v.watchful && !v.pool.Outranked(v.scope.priority) || v.reconsider()
+}
+
+// reconsider reports false at the end of a turn too, so that the server can tidy up.
+func (v *Visit) reconsider() bool {
+	turned := v.untilLook < 0 && v.look()
+	if v.yielding && (v.pool.Outranked(v.scope.priority) || v.surplus()) || v.ctx != nil && v.ctx.Err() != nil {
 		v.over = true
 	}
-	return !v.over
+	return !v.over && !turned
 }
 
 // Dismiss ends the visit, since no more work can come.
 func (v *Visit) Dismiss() { v.over = true }
 
-// Turned reports whether a turn has passed since it last did.
-func (v *Visit) Turned() (turned bool) {
-	turned, v.turned = v.turned, false
-	return turned
-}
-
 // look reads the clock, and sets how much work to run before the next look. At the end of
 // a turn the visit is over, if other sources of its priority are waiting.
-func (v *Visit) look() {
+func (v *Visit) look() (turned bool) {
 	p, now := v.pool, host.Now()
 	v.stride = cost.Pace(v.stride, host.Elapsed(v.lookedAt, now), cost.Turn/4)
 	v.untilLook, v.lookedAt = v.stride, now
 	if !host.Due(v.turnedAt, cost.Turn, now) {
-		return
+		return false
 	}
-	v.turnedAt, v.turned = now, true
+	v.turnedAt = now
 	if host.Due(host.Peek(&p.movedAt), cost.RetireAfter/2, now) {
 		host.Poke(&p.movedAt, now)
 	}
@@ -210,5 +214,6 @@ func (v *Visit) look() {
 	if v.source.levels[v.scope.priority-Low].list.Load() != nil {
 		others--
 	}
-	v.over = v.over || v.yielding && (others > 0 || v.surplus())
+	v.over = v.over || v.yielding && others > 0
+	return true
 }

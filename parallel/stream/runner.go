@@ -113,7 +113,7 @@ func (r *runner) runItems() {
 		}
 		s.progress.started.Bump(false)
 		r.visit.SetPriority(s.urgency())
-		if r.end(r.perform(it)); !r.visit.Continue() || r.visit.Turned() || s.valve.Stalled() {
+		if r.end(r.perform(it)); !r.visit.Continue() || s.valve.Stalled() {
 			return
 		}
 	}

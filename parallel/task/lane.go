@@ -196,7 +196,7 @@ func (l *lane) runTasks() {
 	for l.current != nil {
 		next := l.attempt(l.current)
 		switch {
-		case !l.visit.Continue() || l.visit.Turned() || l.woke || l.group.valve.Stalled():
+		case !l.visit.Continue() || l.woke || l.group.valve.Stalled():
 			l.enqueue(next)
 			return
 		case next != nil && l.mayGoOn():
