@@ -43,7 +43,7 @@ func (s *Source) Await(ctx context.Context, w *Wait) (worked bool, err error) {
 		prompt, c.prompt, c.invitedAt = !host.Due(c.invitedAt, cost.Patience, host.Now()), false, 0
 	}
 	defer func() {
-		c.prompt, c.invitedAt = prompt && (worked || ctx.Done() == nil), 0
+		c.prompt, c.invitedAt = prompt && c.invitedAt == 0 && (worked || ctx.Done() == nil), 0
 		if c.prompt && s.levels[w.Priority-Low].searching.Load() > 0 {
 			s.promptWaits.Inc()
 		}
@@ -90,10 +90,10 @@ func (s *Source) Holds() bool {
 // lock that this waiter holds, so then it works even without a free place.
 func (a *awaiting) try(stalled bool) (tried, found bool) {
 	c, p := a.caller, a.source.pool
-	if !a.ready() || p.parent != nil && !host.InBubble() {
+	direct := (a.Inline || a.ctx.Done() == nil) && c.depth < maxDepth
+	if !(direct && a.Whole && !stalled || a.ready()) || p.parent != nil && !host.InBubble() {
 		return false, false
 	}
-	direct := (a.Inline || a.ctx.Done() == nil) && c.depth < maxDepth
 	pl, held := c.placeIn(p)
 	switch {
 	case held && direct:

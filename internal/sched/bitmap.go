@@ -31,9 +31,6 @@ func (b Bitmap) Set(i int, on bool) bool {
 	return false
 }
 
-// Has reports whether the bit is set.
-func (b Bitmap) Has(i int) bool { return b[uint(i)/groupSize].Load()>>(uint(i)%groupSize)&1 != 0 }
-
 // Any reports whether some bit is set.
 func (b Bitmap) Any() bool {
 	for i := range b {

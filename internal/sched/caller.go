@@ -59,6 +59,11 @@ func (c *caller) worksFor(p *Pool) bool {
 	return c.worker != nil && c.worker.pool.root() == p || c.scope.serves(p)
 }
 
+func isIdleWorker() bool {
+	c := current()
+	return c != nil && c.worker != nil && c.scope == nil
+}
+
 // OnWorker reports whether the calling goroutine is one of a pool's own.
 func OnWorker() bool {
 	c := current()

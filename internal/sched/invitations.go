@@ -134,20 +134,22 @@ func (p *Pool) attend() {
 // hasten is the duty of whoever has taken a slot, and of a worker that has been idle for a
 // while. An invitation may have been left for that slot's worker to find.
 func (p *Pool) hasten() {
-	if p.postponed.Load() {
-		if p.postponed.Store(false); p.invitations.from(Low) != 0 {
-			p.dispatch()
+	if p.postponed.Load() != nil {
+		if i := p.postponed.Swap(nil); i != nil {
+			i.deliver()
 		}
 	}
 }
 
-// hasLookout reports whether a worker is idle, and will call hasten before it sleeps.
+// hasLookout reports whether a worker is idle, or has only a fill that was taken back. It
+// will call hasten before it sleeps.
 func (p *Pool) hasLookout() bool {
 	if p.Width() < 2 {
 		return false
 	}
 	s := p.usualSlot(1, p.seat(nil))
-	return s.hold.Load()&1 == 0 && p.idle.spinning.Has(s.index)
+	hold := s.hold.Load()
+	return s.presence.Load() == awake && (hold&1 == 0 || s.claim.Load() == hold<<1|1)
 }
 
 // dispatch gives the free places to the invitations and offers, by priority. Afterwards
@@ -161,6 +163,7 @@ func (p *Pool) dispatch() {
 			}
 			if i := p.invitations.take(priority); i != nil {
 				i.sendTo(pl)
+				p.hasten()
 			} else {
 				pl.vacate()
 			}

@@ -84,14 +84,14 @@ func (w *Worker) park() bool {
 	s.spinning.Add(int64(host.Elapsed(r.since, now)))
 	host.Poke(&p.wakePrice, host.Peek(&p.wakePrice).After(r.worked, now))
 	s.setSpinning(false)
-	p.hasten()
 	p.Counts().parks.Inc()
 	noteIdle(now)
 	process.awake.Dec()
 	defer process.awake.Inc()
 
-	// A holder posts, and Close sets its flag, before they read the presence.
+	// A holder posts, and Close and issue set their flags, before they read the presence.
 	s.presence.Store(asleep)
+	p.hasten()
 	if w.hasFill() {
 		s.nudge()
 	} else if p.closed.Load() && s.retire() {

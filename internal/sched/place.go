@@ -20,23 +20,34 @@ func (pl place) index() int {
 // takePlace finds one for a guest. The seat comes last, as whoever invites the guest may want it.
 func (p *Pool) takePlace() (place, bool) {
 	want := search{int16(p.Width()), int16(p.seat(nil)), true}
+	if p.Pinned() && isIdleWorker() { // Its own slot is the seat, and it has no other use for that.
+		want.seat = -1
+	}
 	l, ok := p.acquireAny(1, want)
 	if !ok {
-		return p.takeSeat()
+		l, ok = p.acquireFrom(p.idle.free, 0, search{want.reach, -1, true})
+	}
+	if !ok {
+		return p.borrow()
 	}
 	return place{p, l}, true
 }
 
-// takeSeat finds a place for a waiter, best of all the one whose worker it would displace.
+// takeSeat finds a place for a waiter. In a pinned pool only the slot on its own CPU will
+// do, or it would share that CPU with a guest and keep another idle.
 func (p *Pool) takeSeat() (place, bool) {
 	if seat := p.seat(nil); seat < p.Width() {
 		if l, ok := p.slots[seat].acquire(); ok {
 			return place{p, l}, true
 		}
 	}
-	if l, ok := p.acquireFrom(p.idle.free, 0, search{int16(p.Width()), -1, true}); ok {
-		return place{p, l}, true
+	if p.Pinned() {
+		return p.borrow()
 	}
+	return p.takePlace()
+}
+
+func (p *Pool) borrow() (place, bool) {
 	for loans := p.loans.Load(); loans > 0; loans = p.loans.Load() {
 		if p.loans.CompareAndSwap(loans, loans-1) {
 			return place{pool: p}, true

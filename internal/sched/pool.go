@@ -47,8 +47,8 @@ type Pool struct {
 	// active counts the invitations that have been issued, and the visits that are not asleep.
 	active atomic.Int32
 	_      host.Pad
-	// postponed says that an invitation may be listed although a place is free.
-	postponed   atomic.Bool
+	// postponed is an invitation whose issuer will probably withdraw it in a moment.
+	postponed   atomic.Pointer[invitation]
 	_           host.Pad
 	offers      offers
 	invitations invitations

@@ -56,7 +56,7 @@ func (s *Source) Advertise(priority Priority) {
 	i := &s.levels[priority-Low]
 	if i.searching.Load() == 0 && i.searching.CompareAndSwap(0, 1) {
 		i.issue()
-	} else if i.list.Load() != nil {
+	} else if i.pending() {
 		s.pool.hasten()
 		s.hands.notifyOne()
 	}
@@ -67,14 +67,9 @@ func (s *Source) Advertise(priority Priority) {
 func (i *invitation) issue() {
 	p, c := i.source.pool, current()
 	p.root().active.Inc()
-	prompt := c != nil && c.prompt
-	if prompt || !i.send() {
-		p.invitations.add(i)
-		if p.postponed.Store(true); !prompt || !p.hasLookout() {
-			p.hasten()
-		}
-		i.source.hands.notifyOne()
-	} else {
+	if c == nil || !c.prompt || !p.postponed.CompareAndSwap(nil, i) {
+		i.deliver()
+	} else if !p.hasLookout() {
 		p.hasten()
 	}
 	if c != nil {
@@ -82,16 +77,22 @@ func (i *invitation) issue() {
 	}
 }
 
-// send starts a guest, if there is a free place.
-func (i *invitation) send() bool {
+// deliver gives the invitation to a free worker, or else lists it.
+func (i *invitation) deliver() {
 	p := i.source.pool
 	p.Refresh(host.Now())
-	pl, ok := p.takePlace()
-	if ok {
+	if pl, ok := p.takePlace(); ok {
 		i.sendTo(pl)
+	} else {
+		p.invitations.add(i)
+		p.dispatch()
+		i.source.hands.notifyOne()
 	}
-	return ok
+	p.hasten()
 }
+
+// pending reports whether the invitation has been issued, and given to nobody.
+func (i *invitation) pending() bool { return i.list.Load() != nil || i.source.pool.postponed.Load() == i }
 
 func (i *invitation) sendTo(pl place) {
 	// A slot's worker outlives its work, so it must not be born in a bubble.
@@ -117,7 +118,7 @@ func (i *invitation) sendAnother() {
 // It reports whether there is work.
 func (i *invitation) review() bool {
 	s, key := i.source, int64(i.priority)
-	if i.list.Load() != nil && !s.server.Ready(key) && s.pool.invitations.remove(i) {
+	if i.pending() && !s.server.Ready(key) && (s.pool.postponed.CompareAndSwap(i, nil) || s.pool.invitations.remove(i)) {
 		i.searching.Dec()
 		defer s.pool.root().active.Dec()
 	}
@@ -134,8 +135,8 @@ func (s *Source) Rally() { s.hands.notifyOne() }
 // Review withdraws the invitations that there is no work for any more.
 func (s *Source) Review() {
 	for i := range s.levels {
-		if s.levels[i].list.Load() != nil {
-			s.levels[i].review()
+		if i := &s.levels[i]; i.searching.Load() != 0 && i.pending() {
+			i.review()
 		}
 	}
 }

@@ -28,6 +28,7 @@ type Visit struct {
 	// counted says that it is in the pool's active count, and gives way to other work.
 	counted, yielding      bool
 	searching, found, over bool
+	stale bool // A guest has had a turn. It leaves when idle, which lets a submitter prove prompt.
 	watchful bool // It may have to end after any piece of work.
 	stride, untilLook      int
 	lookedAt, turnedAt     time.Duration
@@ -68,27 +69,42 @@ func (v *Visit) end(server Server, outer *Scope) {
 	c.shut(outer)
 	c.depth--
 	v.State, v.source, v.outer, v.ctx, v.invitation, v.place, v.scope = nil, nil, nil, nil, nil, place{}, Scope{}
-	v.counted, v.yielding, v.searching, v.found, v.over = false, false, false, false, false
+	v.counted, v.yielding, v.searching, v.found, v.over, v.stale = false, false, false, false, false, false
 	v.stride, v.untilLook = 0, 0
 }
 
-// serve answers an invitation, and then others for as long as it may keep the place.
+// serve answers an invitation, and then others for as long as it may keep the place. It
+// stops searching only once that is free, so that a new invitation wakes nobody else.
 func (c *caller) serve(pl place, i *invitation, vacate func()) {
-	active := &pl.pool.root().active
-	defer func() {
-		if vacate(); i != nil {
-			active.Dec()
+	searching := false
+	conclude := func() {
+		if searching {
+			searching = false
+			i.searching.Dec()
+			i.review()
+			c.prompt = false
 		}
+		pl.pool.root().active.Dec()
+	}
+	defer func() {
+		vacate()
+		conclude()
 	}()
-	for i != nil {
-		if c.answer(pl, i); pl.surplus() {
+	for {
+		c.answer(pl, i)
+		if searching = true; pl.surplus() {
 			return
 		}
-		i = pl.pool.nextInvitation()
-		active.Dec()
+		next := pl.pool.nextInvitation()
+		if next == nil {
+			return
+		}
+		conclude()
+		i = next
 	}
 }
 
+// answer leaves the guest counted as searching, unless it ends the goroutine.
 func (c *caller) answer(pl place, i *invitation) {
 	s := i.source
 	v, outer := c.begin(pl, s)
@@ -98,9 +114,10 @@ func (c *caller) answer(pl place, i *invitation) {
 	waits := s.promptWaits.Load()
 	relieved := func() bool { return s.promptWaits.Load()-waits > 1 }
 	v.run(s.server, int64(i.priority), cost.BriefSpin, relieved)
-	for spin := (Spinner{}); relieved() && s.server.Ready(int64(i.priority)) && spin.Wait(cost.Patience); {
-		continue // The submitter is about to take that work.
+	if c.prompt = relieved(); !v.searching { // What it leaves, the submitter will probably take.
+		i.searching.Inc()
 	}
+	v.searching, v.invitation = false, nil
 }
 
 // run serves until the visit is over, or has found nothing for so long. It reports whether it found anything.
@@ -115,11 +132,19 @@ func (v *Visit) run(server Server, key int64, patience time.Duration, done func(
 			v.searching = true
 			v.invitation.searching.Inc()
 		}
-		if v.pool.wanted.Load() && v.yielding || v.pool.procs.Load() == 1 || !spin.Wait(patience) {
+		if v.stale || v.yielding && v.neededElsewhere() || v.pool.procs.Load() == 1 || !spin.Wait(patience) {
 			break
 		}
 	}
 	return v.found
+}
+
+func (v *Visit) neededElsewhere() bool {
+	if !v.pool.wanted.Load() {
+		return false
+	}
+	v.source.Review()
+	return v.pool.Outranked(Low - 1)
 }
 
 // Found says that the visitor has claimed work of that priority, and is no longer
@@ -190,6 +215,14 @@ func (v *Visit) reconsider() bool {
 	return !v.over && !turned
 }
 
+// Now reads the clock, unless Continue has just done so.
+func (v *Visit) Now() time.Duration {
+	if v.untilLook == v.stride && v.stride > 0 {
+		return v.lookedAt
+	}
+	return host.Now()
+}
+
 // Dismiss ends the visit, since no more work can come.
 func (v *Visit) Dismiss() { v.over = true }
 
@@ -202,7 +235,7 @@ func (v *Visit) look() (turned bool) {
 	if !host.Due(v.turnedAt, cost.Turn, now) {
 		return false
 	}
-	v.turnedAt = now
+	v.turnedAt, v.stale = now, v.ctx == nil
 	if host.Due(host.Peek(&p.movedAt), cost.RetireAfter/2, now) {
 		host.Poke(&p.movedAt, now)
 	}

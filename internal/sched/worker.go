@@ -99,7 +99,7 @@ func (w *Worker) live() {
 		case forSource:
 			i := s.invitation
 			s.invitation, w.serving = nil, true
-			w.serve(w.places[0], i, func() {})
+			w.serve(w.places[0], i, func() { l.dismiss() })
 		case forOffer:
 			w.visit()
 		}
@@ -126,6 +126,12 @@ func (w *Worker) live() {
 	}
 }
 
+// dismiss ends a fill that nobody joins.
+func (l lease) dismiss() {
+	l.finish(0, nil)
+	l.release()
+}
+
 // missed deals with a fill that was taken back.
 func (w *Worker) missed(l lease, why purpose) {
 	if l.done.Store(l.ticket << 1); why == forTeam {
@@ -137,10 +143,10 @@ func (w *Worker) missed(l lease, why purpose) {
 func (w *Worker) conclude(l lease, why purpose, took time.Duration, failure *Panic) {
 	w.scope, w.serving = nil, false
 	switch {
-	case why >= forSource:
-		failure.Heard() // It is a Goexit, which the work has reported.
-		l.finish(0, nil)
-		l.release()
+	case why == forSource:
+		return
+	case why == forOffer:
+		l.dismiss()
 		return
 	case why == forUser:
 		l.callable = nil

@@ -68,7 +68,7 @@ func (b *board) post(d *desk, j job, priority pool.Priority) {
 }
 
 func (b *board) has(priority pool.Priority) bool {
-	return b.sharedAt(priority).occupied.Load() || priority == pool.Regular && b.stocked.Find(b.stocked, 0, b.confirm)
+	return b.sharedAt(priority).occupied.Load() || priority == pool.Regular && b.stocked.Any() && b.stocked.Find(b.stocked, 0, b.confirm)
 }
 
 // confirm reports whether a stocked desk has jobs, and otherwise clears its bit. Its owner
@@ -125,7 +125,7 @@ func (l *lane) fetch() {
 
 func (l *lane) steal() bool {
 	b := &l.group.board
-	return b.stocked.Find(b.stocked, l.desk.index, func(index int) bool {
+	return b.stocked.Any() && b.stocked.Find(b.stocked, l.desk.index, func(index int) bool {
 		if !b.confirm(index) {
 			return false
 		}

@@ -176,7 +176,7 @@ func (l *lane) work(t *Task) bool {
 		l.current = nil
 		l.tally.active.Dec()
 		if l.outer == nil {
-			l.tally.busy.Add(int64(host.Elapsed(began, host.Now())))
+			l.tally.busy.Add(int64(host.Elapsed(began, l.visit.Now())))
 			l.woke = l.credit > 0 && l.group.settle(l.credit) || l.woke
 			l.credit = 0
 		}
