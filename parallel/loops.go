@@ -122,12 +122,9 @@ func (r *record) run(c callable.Loop, opts []Option) {
 		c.Result = ReduceFloat64(c.X, c.Body, opts...)
 	default:
 		s.apply(opts, 1)
-		s.runLine(r, c, typeCode(reflect.TypeOf(c)), c.Len())
+		s.runLine(r, c, host.TypeCode(reflect.TypeOf(c)), c.Len())
 	}
 }
-
-// typeCode stands for the code of a type's methods.
-func typeCode(t reflect.Type) uintptr { return reflect.ValueOf(t).Pointer() }
 
 func (s *settings) runLine(r *record, loop runner, code uintptr, n int) {
 	if s.grain > 1 || s.align > 1 || s.tiled {

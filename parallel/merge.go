@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"reflect"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/spindle/spindle/internal/cost"
@@ -179,16 +178,4 @@ func (r *remerger[T]) Run(worker, lo, hi int) {
 	for _, p := range m.loose[lo:hi] {
 		s.partials = m.push(s.partials, p)
 	}
-}
-
-// spares has a sync.Pool for each generic type, as Go has no generic variables.
-var spares = host.NewMap[uintptr, sync.Pool]()
-
-// borrow returns a K, and the pool to put it back in.
-func borrow[K any]() (*K, *sync.Pool) {
-	home := spares.Ensure(typeCode(reflect.TypeFor[K]()))
-	if k, ok := home.Get().(*K); ok {
-		return k, home
-	}
-	return new(K), home
 }

@@ -115,7 +115,7 @@ func (s *settings) apply(opts []Option, dims uint8) {
 			s.Name = o.name
 		case tileOption:
 			if dims == 0 {
-				panic("parallel: reductions and scans take no Tile")
+				panic("parallel: only loops take a Tile")
 			}
 			if o.dims != dims {
 				panic(fmt.Sprintf("parallel: Tile has %d sizes, but this call takes %d", o.dims, dims))

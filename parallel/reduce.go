@@ -19,7 +19,7 @@ import (
 // The operator may change a result that body has returned.
 func Reduce[T any](x Range, op reduce.Op[T], body func(worker int, x Range) T, opts ...Option) T {
 	mustHave(body != nil, "body")
-	r, home := borrow[lineReduction[T]]()
+	r, home := host.Borrow[lineReduction[T]]()
 	r.x, r.body = x, body
 	n := x.Len()
 	total := r.reduce(r, op, cost.Code(body), opts, n, 1, 1, n)
@@ -48,7 +48,7 @@ func ReduceInt64(x Range, body func(worker int, x Range) int64, opts ...Option) 
 // one long row is shared too. The results are combined row by row, in the order of the cells.
 func Reduce2D[T any](x, y Range, op reduce.Op[T], body func(worker int, x, y Range) T, opts ...Option) T {
 	mustHave(body != nil, "body")
-	r, home := borrow[boxReduction[T]]()
+	r, home := host.Borrow[boxReduction[T]]()
 	r.plane, r.planeBody = callable.Loop2D{X: x, Y: y}, body
 	total := r.reduce(r, op, cost.Code(body), opts, r.plane.Len(), 1, x.Len(), y.Len())
 	r.planeBody = nil
@@ -59,7 +59,7 @@ func Reduce2D[T any](x, y Range, op reduce.Op[T], body func(worker int, x, y Ran
 // Reduce3D is [Reduce2D] over boxes that cover x × y × z.
 func Reduce3D[T any](x, y, z Range, op reduce.Op[T], body func(worker int, x, y, z Range) T, opts ...Option) T {
 	mustHave(body != nil, "body")
-	r, home := borrow[boxReduction[T]]()
+	r, home := host.Borrow[boxReduction[T]]()
 	r.space, r.spaceBody = callable.Loop3D{X: x, Y: y, Z: z}, body
 	total := r.reduce(r, op, cost.Code(body), opts, r.space.Len(), x.Len(), y.Len(), z.Len())
 	r.spaceBody = nil

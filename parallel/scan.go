@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/operator"
 	"github.com/spindle/spindle/reduce"
 )
@@ -44,12 +45,12 @@ func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 		reduce.Scan(dst, src, op, op.Identity(), inclusive)
 		return
 	}
-	k, home := borrow[scanKernel[T]]()
+	k, home := host.Borrow[scanKernel[T]]()
 	k.dst, k.src, k.op, k.inclusive, k.carrying = dst, src, op, inclusive, false
 	k.axis = cutAtLeast(n, reduce.BlockSize(n, cmp.Or(s.grain, scanGrain)), s.align)
 	k.carries = slices.Grow(k.carries[:0], k.count+1)[:k.count+1]
 	s.Kind, k.copies = cost.Blocks, operator.Refers(reflect.TypeFor[T]())
-	code, again := typeCode(reflect.TypeOf(op)), s
+	code, again := host.TypeCode(reflect.TypeOf(op)), s
 	s.run(k, code, k.count, n)
 	// One by one, so that each carry is the last result of the block before, to the bit.
 	for i := 2; i < k.count; i++ {
@@ -66,9 +67,8 @@ func mustSuitScan[T any](dst, src []T) {
 	if len(dst) != len(src) {
 		panic(fmt.Sprintf("parallel: len(dst) is %d but len(src) is %d", len(dst), len(src)))
 	}
-	a, b := uintptr(unsafe.Pointer(unsafe.SliceData(dst))), uintptr(unsafe.Pointer(unsafe.SliceData(src)))
-	if gap, size := max(a, b)-min(a, b), unsafe.Sizeof(src[0]); gap > 0 && gap < size*uintptr(len(src)) {
-		panic(fmt.Sprintf("parallel: dst overlaps src, %d elements apart", gap/size))
+	if a, b := address(dst), address(src); a != b && overlap(dst, src) {
+		panic(fmt.Sprintf("parallel: dst overlaps src, %d elements apart", (max(a, b)-min(a, b))/unsafe.Sizeof(src[0])))
 	}
 }
 

@@ -4,15 +4,17 @@ import (
 	"math/bits"
 	"reflect"
 
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/operator"
 	"github.com/spindle/spindle/reduce"
 )
 
-// serialVector is the most elements that Sum and Dot add without the splitter.
+// serialVector is the most elements that the vector kernels take without the splitter.
 // Their cost is known, and this many take about as long as a hand-off saves.
 const serialVector = 4 * reduce.Leaf
 
-// Sum adds xs pairwise, with AVX2 where there is any. It gives the same bits as
-// [reduce.SumSlice], whatever the options.
+// Sum adds xs pairwise, with AVX-512, AVX2 or NEON where there is any. It gives the same
+// bits as [reduce.SumSlice], whatever the options and the architecture.
 func Sum[T ~float32 | ~float64](xs []T, opts ...Option) T {
 	if len(xs) <= serialVector {
 		return reduce.SumSlice(xs)
@@ -35,13 +37,13 @@ func addBlocks[T reduce.Float](xs, ys []T, opts []Option) T {
 	n := len(xs)
 	size := min(reduce.BlockSize(n, max(s.grain, reduce.Leaf)), n/2)
 
-	k, home := borrow[vectorKernel[T]]()
+	k, home := host.Borrow[vectorKernel[T]]()
 	k.xs, k.ys, k.axis = xs, ys, cutExactly(n, 1<<bits.Len(uint(size-1)))
 	k.use(k, reduce.Sum[T]())
-	total := k.run(&s, typeCode(reflect.TypeFor[T]())+uintptr(min(len(ys), 1)), k.count, n)
+	total := k.run(&s, host.TypeCode(reflect.TypeFor[T]())+uintptr(min(len(ys), 1)), k.count, n)
 	k.xs, k.ys = nil, nil
 	home.Put(k)
-	return total
+	return operator.Canonical(total)
 }
 
 type vectorKernel[T reduce.Float] struct {

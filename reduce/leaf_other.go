@@ -1,6 +1,9 @@
-//go:build purego || !amd64
+//go:build purego || !(amd64 || arm64)
 
 package reduce
 
-func sumLeaf[T Float](xs []T) T     { return portableLeaf(xs, nil) }
-func dotLeaf[T Float](xs, ys []T) T { return portableLeaf(xs, ys) }
+// There are no kernels for tests to turn off.
+var vectors, avx512 bool
+
+func sumLeaf[T Float](xs, ys []T) T                 { return portableSum(xs, ys) }
+func extremeLeaf[T Number](xs []T, greatest bool) T { return portableExtreme(xs, greatest) }

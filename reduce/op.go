@@ -165,7 +165,7 @@ type nowhere[T Number] struct{}
 func (nowhere[T]) Identity() Indexed[T] { return Indexed[T]{Index: -1} }
 
 func pick[T Number](a, b Indexed[T], bIsBetter bool) Indexed[T] {
-	onlyBIsNaN := math.IsNaN(float64(b.Value)) && !math.IsNaN(float64(a.Value))
+	onlyBIsNaN := operator.IsNaN(b.Value) && !operator.IsNaN(a.Value)
 	if b.Index >= 0 && (a.Index < 0 || bIsBetter || onlyBIsNaN) {
 		return b
 	}

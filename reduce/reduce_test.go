@@ -38,8 +38,8 @@ func checkKernels[T Float](t *testing.T, epsilon float64) {
 			require.InDelta(t, wantSum, float64(SumSlice(x)), 4*epsilon*scale, "n=%d", n)
 			require.InDelta(t, wantDot, float64(DotSlices(x, y)), 4*epsilon*scale, "n=%d", n)
 			if n <= Leaf {
-				require.Equal(t, portableLeaf(x, nil), SumSlice(x), "n=%d", n)
-				require.Equal(t, portableLeaf(x, y), DotSlices(x, y), "n=%d", n)
+				require.Equal(t, portableSum(x, nil), SumSlice(x), "n=%d", n)
+				require.Equal(t, portableSum(x, y), DotSlices(x, y), "n=%d", n)
 			}
 		}
 	}

@@ -17,6 +17,8 @@ const (
 	Blocks
 	// Items are Blocks that may turn heavy one by one, so the clock is read between them.
 	Items
+	// Fixed are Blocks that should each run on the same worker on every call.
+	Fixed
 )
 
 // Call is what is known of a loop and its pool when it starts.
@@ -115,6 +117,15 @@ func Reach(work time.Duration, cores, width int) int {
 		return width
 	}
 	return cores
+}
+
+// FixedPatience is how long a Fixed loop waits for a worker to start, before it runs that
+// one's part elsewhere. At worst that doubles its time.
+func FixedPatience(p *Plan, known bool) time.Duration {
+	if !known {
+		return maxTrial
+	}
+	return min(max(p.Work/2, Patience), maxTrial)
 }
 
 // Replan is for the rest of a call whose first pieces took far longer than forecast.

@@ -17,6 +17,7 @@ type caller struct {
 
 	visits []*Visit // The first depth of them are in use.
 	depth  int
+	bound  binding
 	moved  *Scope // The last scope that Confine made, for reuse.
 	yields cost.Yields
 

@@ -28,7 +28,7 @@ type Source struct {
 	// promptWaits counts the waits that came just after the work, while a guest was searching.
 	// That guest would only race each time for work that the waiter can do, so it leaves.
 	promptWaits atomic.Int32
-	hands  Signal // Waiters who hold a place, and would run any of the work.
+	hands       Signal // Waiters who hold a place, and would run any of the work.
 }
 
 // invitation is a source's wish for guests of one priority.
@@ -92,7 +92,9 @@ func (i *invitation) deliver() {
 }
 
 // pending reports whether the invitation has been issued, and given to nobody.
-func (i *invitation) pending() bool { return i.list.Load() != nil || i.source.pool.postponed.Load() == i }
+func (i *invitation) pending() bool {
+	return i.list.Load() != nil || i.source.pool.postponed.Load() == i
+}
 
 func (i *invitation) sendTo(pl place) {
 	// A slot's worker outlives its work, so it must not be born in a bubble.

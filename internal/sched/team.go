@@ -29,10 +29,11 @@ type order struct {
 type Team struct {
 	pool *Pool
 	order
-	stride  int // The participants under each member, the member included.
-	kept    int // The leader's part ends here.
-	size    int
-	helpers [cost.Radix - 1]lease // A nil slot has been joined.
+	stride   int // The participants under each member, the member included.
+	kept     int // The leader's part ends here.
+	size     int
+	patience time.Duration         // For helpers to start, if that is more than usual.
+	helpers  [cost.Radix - 1]lease // A nil slot has been joined.
 
 	// Woke says that a helper was woken, and TookBack that one never started.
 	Woke, TookBack bool
@@ -56,6 +57,21 @@ func (t *Team) Prepare(p *Pool, scope *Scope) {
 
 // Seat is the slot that the caller stands for, or -1.
 func (t *Team) Seat() int { return int(t.seat) }
+
+// Fix prepares for a loop whose parts belong to the first so many slots of a pinned pool, and
+// returns the worker ids that it needs. If the caller is on the CPU of none of those slots,
+// it gets an id with no part, provided that there is a P for it.
+func (t *Team) Fix(slots int, patience time.Duration) (ids int) {
+	t.patience = patience
+	if p := t.pool; int(t.seat) < slots && p.placement.cpus[t.seat] == callersCPU() {
+		return slots
+	} else if slots < int(p.procs.Load()) {
+		t.seat = int16(slots)
+		return slots + 1
+	}
+	t.seat = 0
+	return slots
+}
 
 // Steals says that the work's participants take over each other's parts, so that one
 // which is taken back needs no helpers of its own.
@@ -166,7 +182,7 @@ func (t *Team) join() {
 	for i := 0; i < t.size; {
 		if t.helpers[i].finished() {
 			i++
-		} else if t.Waited = true; !spin.Wait(cost.Patience) {
+		} else if t.Waited = true; !spin.Wait(max(t.patience, cost.Patience)) {
 			t.takeBack()
 			break
 		}

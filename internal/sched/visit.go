@@ -28,8 +28,8 @@ type Visit struct {
 	// counted says that it is in the pool's active count, and gives way to other work.
 	counted, yielding      bool
 	searching, found, over bool
-	stale bool // A guest has had a turn. It leaves when idle, which lets a submitter prove prompt.
-	watchful bool // It may have to end after any piece of work.
+	stale                  bool // A guest has had a turn. It leaves when idle, which lets a submitter prove prompt.
+	watchful               bool // It may have to end after any piece of work.
 	stride, untilLook      int
 	lookedAt, turnedAt     time.Duration
 	_                      host.Pad

@@ -118,7 +118,9 @@ func (p *Pool) local() *[]any {
 // Get returns an item that was put back on this core, or a new one.
 func (p *Pool) Get() (item any) {
 	free := p.local()
-	if len(*free) == 0 {
+	if len(*free) == 0 && p.New == nil {
+		return nil
+	} else if len(*free) == 0 {
 		return p.New()
 	}
 	item, *free = (*free)[len(*free)-1], (*free)[:len(*free)-1]

@@ -148,6 +148,10 @@ func (c *Call) shareRest(done cost.Tally) bool {
 func (c *Call) runShared(team *sched.Team) {
 	awake := c.Pool.Awake()
 	width, wake := c.plan.Recruits(awake)
+	if slots := min(c.Width, c.Cores, c.Units); c.Kind == cost.Fixed && width >= slots && slots > 1 && c.done.Units == 0 && !exposing() {
+		c.runFixed(team, slots)
+		return
+	}
 	hands, own := team.Recruit(width, c.reach(), wake)
 	switch {
 	case c.plan.Cuts(hands, awake+1) || c.done.Units > 0 || exposing():
@@ -187,6 +191,10 @@ func (c *Call) reach() int {
 // runWhole gives each participant one piece.
 func (c *Call) runWhole(team *sched.Team, hands, own int) {
 	team.Run(c.watched(c.work), 0, c.history.Kept(c.Units, own, hands), c.Units)
+	c.learnWhole(team, hands)
+}
+
+func (c *Call) learnWhole(team *sched.Team, hands int) {
 	c.IDs = hands
 	c.counts.Shared.Inc()
 	if !c.history.Wants(&c.Call, team.Busy, hands, team.Ended) {

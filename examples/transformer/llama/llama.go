@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spindle/spindle/examples/transformer/tensor"
+	"github.com/spindle/spindle/parallel"
 )
 
 // The shape of every model, apart from its dimension.
@@ -98,6 +99,6 @@ func (s *Session) Generate(prompt []int, n int, see func(logits []float32)) {
 	for tokens, pos := prompt, 0; n > 0; n-- {
 		logits := s.Forward(tokens, pos)
 		see(logits)
-		tokens, pos = []int{slices.Index(logits, slices.Max(logits))}, pos+len(tokens)
+		tokens, pos = []int{parallel.ArgMax(logits)}, pos+len(tokens)
 	}
 }

@@ -1,4 +1,4 @@
-package task
+package fork
 
 import (
 	"slices"
@@ -24,7 +24,7 @@ const (
 	watchEvery = time.Millisecond
 )
 
-// Stack holds the calls that one participant of [Recurse] has forked and not yet
+// Stack holds the calls that one participant of a recursion has forked and not yet
 // joined. Only the goroutine that it was given to may use it.
 type Stack[A, R any] struct {
 	fn        func(s *Stack[A, R], arg A) R
@@ -88,6 +88,9 @@ func (s *Stack[A, R]) publish() {
 	}
 	s.countdown, s.publishedAt = s.stride, now
 	shy := r.shy(now)
+	if !shy && r.stocked == nil {
+		r.open()
+	}
 	s.mu.Lock()
 	if s.top == len(s.args) {
 		s.args = slices.Grow(s.args, s.top)[:2*s.top]

@@ -1,10 +1,9 @@
-package task
+package fork
 
 import (
 	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/sched"
-	"github.com/spindle/spindle/pool"
 )
 
 // theft is a fork that another participant runs.
@@ -76,7 +75,7 @@ func (s *Stack[A, R]) run(t *theft[A, R]) {
 	floor, outer := s.floor, s.running.Swap(t)
 	s.floor, s.private = s.top, s.top
 	s.stride, s.countdown, s.eager = 0, 0, eagerForks
-	var failure *pool.Panic
+	var failure *sched.Panic
 	defer func() {
 		s.floor = floor
 		if s.running.Store(outer); failure != nil {

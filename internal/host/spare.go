@@ -1,0 +1,18 @@
+package host
+
+import "reflect"
+
+// TypeCode identifies a type, as the address of some code does a function.
+func TypeCode(t reflect.Type) uintptr { return reflect.ValueOf(t).Pointer() }
+
+// spares has a Pool for each generic type, as Go has no generic variables.
+var spares = NewMap[uintptr, Pool]()
+
+// Borrow returns a K, which may have been used before, and the pool to put it back in.
+func Borrow[K any]() (*K, *Pool) {
+	home := spares.Ensure(TypeCode(reflect.TypeFor[K]()))
+	if k, ok := home.Get().(*K); ok {
+		return k, home
+	}
+	return new(K), home
+}

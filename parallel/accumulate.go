@@ -1,0 +1,108 @@
+package parallel
+
+import (
+	"math/bits"
+	"reflect"
+	"sync"
+
+	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/reduce"
+)
+
+// Accumulate is a reduction whose result is a vector, such as a sum along an axis, a histogram
+// or a gradient. It calls body for each block of x with a zeroed buffer of len(dst), which the
+// body adds into and must not keep. The buffers are added up in a fixed order, and their total
+// is added to dst. The blocks depend only on x, len(dst), [Grain] and [Align], so the result
+// has the same bits for any number of workers.
+//
+// Each block costs two passes over a buffer, so by default there are few: at most √n/2 and at
+// most 256, and for a dst of 16,384 elements or more perhaps only 4. That also bounds the
+// participants. If each index is much more work than such a pass, set the size of a block with Grain.
+func Accumulate[T reduce.Number](dst []T, x Range, body func(acc []T, x Range), opts ...Option) {
+	mustHave(body != nil, "body")
+	var s settings
+	s.apply(opts, 0)
+	n := x.Len()
+	if n == 0 {
+		return
+	}
+	a, home := host.Borrow[accumulation[T]]()
+	a.x, a.body, a.length, a.adding = x, body, len(dst), s
+	if s.grain == 0 {
+		s.grain = n / accumulationBlocks(n, len(dst))
+	}
+	a.axis = cutAtLeast(n, reduce.BlockSize(n, s.grain), s.align)
+	a.use(a, a)
+	total := a.run(&s, cost.Code(body), a.count, max(n, n+a.count*len(dst)))
+	a.addTo(dst, total)
+	a.body, a.adding = nil, settings{}
+	home.Put(a)
+}
+
+// accumulationBlocks is a power of two. Beyond a few blocks, the passes over their buffers
+// cost less than the body, even if that touches one element for each index.
+func accumulationBlocks(n, length int) int {
+	const few, some, most, smallBuffers = 4, 16, 256, 1 << 16
+	length = max(length, 1)
+	blocks := min(max(n/length, min(max(smallBuffers/length, few), some)), most)
+	return 1 << max(min(bits.Len(uint(blocks))-1, bits.Len(uint(n))/2-1), 0)
+}
+
+// accumulation is both the source of the buffers and the operator that adds them.
+type accumulation[T reduce.Number] struct {
+	x      Range
+	body   func(acc []T, x Range)
+	length int
+	axis
+	adding  settings // For the loops that add long buffers.
+	buffers sync.Pool
+	merger[*buffer[T]]
+}
+
+type buffer[T reduce.Number] struct {
+	values []T
+	into   []T // While it is being added.
+}
+
+func (a *accumulation[T]) compute(_, block, _ int, out []*buffer[T]) {
+	out[0] = a.Identity()
+	a.body(out[0].values[:a.length:a.length], a.slice(a.x, block))
+}
+
+func (a *accumulation[T]) Identity() *buffer[T] {
+	b, ok := a.buffers.Get().(*buffer[T])
+	if !ok || len(b.values) < a.length {
+		// The slack keeps short buffers of different workers off each other's lines.
+		return &buffer[T]{values: make([]T, a.length+host.LineSize)}
+	}
+	clear(b.values[:a.length])
+	return b
+}
+
+func (a *accumulation[T]) Combine(left, right *buffer[T]) *buffer[T] {
+	a.addTo(left.values[:a.length], right)
+	return left
+}
+
+// addTo uses the buffer up.
+func (a *accumulation[T]) addTo(sums []T, b *buffer[T]) {
+	if b.into = sums; len(sums) <= serialVector {
+		b.Run(0, 0, len(sums))
+	} else {
+		s := a.adding
+		s.run(b, host.TypeCode(reflect.TypeFor[buffer[T]]()), len(sums), len(sums))
+	}
+	b.into = nil
+	a.buffers.Put(b)
+}
+
+func (b *buffer[T]) Run(_, lo, hi int) {
+	sums, xs := b.into[lo:hi], b.values[lo:hi]
+	for ; len(sums) >= 4 && len(xs) >= 4; sums, xs = sums[4:], xs[4:] {
+		sums[0], sums[1], sums[2], sums[3] = sums[0]+xs[0], sums[1]+xs[1], sums[2]+xs[2], sums[3]+xs[3]
+	}
+	for i, x := range xs {
+		sums[i] += x
+	}
+}
