@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/spindle/spindle/bench/internal/split"
+	"github.com/spindle/spindle/bench/native"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
 	"github.com/spindle/spindle/reduce"
@@ -40,7 +41,7 @@ func BenchmarkReduce(b *testing.B) {
 	}
 }
 
-var vectorSizes = []int{100, 3000, 12_000, 50_000, 10_000_000}
+var vectorSizes = []int{100, 1000, 3000, 12_000, 50_000, 500_000, 10_000_000}
 
 func BenchmarkSum(b *testing.B) {
 	for _, n := range vectorSizes {
@@ -65,6 +66,7 @@ func BenchmarkSum(b *testing.B) {
 
 func BenchmarkDot(b *testing.B) {
 	for _, n := range vectorSizes {
+		compareNative(b, count(n), []*native.Driver{native.OpenBLAS}, "dot", n)
 		for _, form := range []struct {
 			impl
 			dot func(x, y []float64) float64

@@ -57,7 +57,7 @@ func forkAndJoin(s *forks, fns []func()) (failure *sched.Panic) {
 		if next := s.Join(); failure == nil {
 			failure = next
 		} else {
-			next.Heard() // The first stands for it.
+			failure.StandFor(next)
 		}
 	}
 	return failure

@@ -39,7 +39,7 @@ func newRunner(rounds int, each time.Duration) (*runner, error) {
 		r.close()
 		return nil, err
 	}
-	for _, d := range append(slices.Clip(native.Loops), native.OneTBB, native.Taskflow) {
+	for _, d := range append(slices.Clip(native.Loops), native.OneTBB, native.OpenBLAS, native.Taskflow) {
 		if err := d.Build(); err != nil {
 			log.Print("skipping: ", err)
 			r.missing = append(r.missing, err)

@@ -45,8 +45,10 @@ var (
 		{Name: "serial-clang", source: "loops.cpp", compiler: "clang++"},
 		{Name: "llvm-omp", source: "loops.cpp", compiler: "clang++", flags: []string{"-fopenmp=libomp"}, debianPackage: "libomp-dev"},
 	}
-	// OneTBB runs the workloads fib and submit.
+	// OneTBB runs the workloads fib, submit and sort.
 	OneTBB = &Driver{Name: "onetbb", source: "onetbb.cpp", compiler: "g++", flags: []string{"-ltbb"}, debianPackage: "libtbb-dev"}
+	// OpenBLAS runs the workload dot, on one thread.
+	OpenBLAS = &Driver{Name: "openblas", source: "openblas.cpp", compiler: "g++", flags: []string{"-lopenblas"}, debianPackage: "libopenblas-dev"}
 	// Taskflow runs the workloads rerun and build.
 	Taskflow = &Driver{Name: "taskflow", source: "taskflow.cpp", compiler: "g++", flags: []string{"-pthread"}, header: "taskflow/taskflow.hpp", versionMacro: "TF_VERSION"}
 )
@@ -86,7 +88,7 @@ func (d *Driver) build() error {
 func (d *Driver) Run(workload string, size, threads, repeats int) (time.Duration, error) {
 	run := exec.CommandContext(context.Background(), d.binary, workload, strconv.Itoa(size), strconv.Itoa(threads), strconv.Itoa(repeats))
 	// OpenMP is at its fastest when bound and never asleep.
-	run.Env = append(os.Environ(), "OMP_WAIT_POLICY=active", "OMP_PROC_BIND=true", "KMP_BLOCKTIME=infinite")
+	run.Env = append(os.Environ(), "OMP_WAIT_POLICY=active", "OMP_PROC_BIND=true", "KMP_BLOCKTIME=infinite", "OPENBLAS_NUM_THREADS=1")
 	out, err := run.Output()
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", d.Name, err)

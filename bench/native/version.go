@@ -10,6 +10,9 @@ import (
 // Version names the driver's runtime package and its compiler, as they describe themselves.
 func (d *Driver) Version() string {
 	compiler := firstLine(ask(d.compiler, "--version"))
+	if d == OpenBLAS {
+		compiler += "; it chose its " + firstLine(ask(d.binary, "kernel", "0", "0", "0")) + " kernel"
+	}
 	switch {
 	case d.debianPackage != "":
 		return d.debianPackage + " " + firstLine(ask("dpkg-query", "--show", `--showformat=${Version}\n`, d.debianPackage)) + ", built with " + compiler

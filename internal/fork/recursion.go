@@ -108,8 +108,8 @@ func (r *recursion[A, R]) advertise() {
 }
 
 func (r *recursion[A, R]) fail(failure *sched.Panic) {
-	if !r.failure.CompareAndSwap(nil, failure) && r.failure.Load() != failure {
-		failure.Heard() // The first stands for it.
+	if !r.failure.CompareAndSwap(nil, failure) {
+		r.failure.Load().StandFor(failure)
 	}
 	r.closed.Store(true)
 	for i := range r.stacks {

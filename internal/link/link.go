@@ -17,8 +17,8 @@ type Backer interface {
 	Await(ctx context.Context) error
 	// Raise gives it at least that priority.
 	Raise(priority sched.Priority)
-	// Stuck reports whether it is itself behind a promise that only a user can resolve.
-	Stuck() bool
+	// Blocker returns the future that it is stalled at, or nil.
+	Blocker() Future
 }
 
 var (
@@ -26,7 +26,8 @@ var (
 	Back func(promise Future, backer Backer)
 	// Err is the error of a future that is done. Reading it this way delivers no panic.
 	Err func(f Future) error
-	// Raise and Stuck are those of a Backer, for any future.
+	// Raise is that of a Backer, for any future.
 	Raise func(f Future, priority sched.Priority)
+	// Stuck reports whether a future is behind a promise that only a user can resolve.
 	Stuck func(f Future) bool
 )

@@ -1,10 +1,10 @@
-/* The idle set and the wanted flag, for backlog.pml and offer.pml to include. Each inline
+/* The idle set and the wanted flag, for offer.pml to include. Each inline
    is the Go method of that name in package sched. A filled slot is taken to run, as
    slot.pml shows. The search among spinning workers is left out: it is the same search
    over fewer slots.
 
    Planted faults:
-   -DNO_SECOND_SEARCH  acquireOrWant sets the flag, and does not search again.
+   -DNO_SECOND_SEARCH  orWant sets the flag, and does not search again.
    -DLATE_REMOVE       a search clears the free bit after it has looked at the hold. */
 
 #define NONE 255
@@ -34,7 +34,7 @@ inline acquireAny() {
     od
 }
 
-inline acquireOrWant() {
+inline orWant() {
     acquireAny();
     if
     :: got == NONE ->

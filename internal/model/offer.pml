@@ -23,7 +23,7 @@ inline sendGuests() {
        atomic { !locked -> locked = true };
        do
        :: toSend > 0 && sent < 2 + guests ->
-          acquireOrWant();
+          orWant();
           if
           :: got == NONE -> break
           :: else -> atomic { toSend--; sent++; filled[got] = true; got = NONE }

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -49,9 +50,9 @@ func (s *Source) Await(ctx context.Context, w *Wait) (worked bool, err error) {
 		}
 		c.leave()
 	}()
-	a := awaiting{s, c, ctx, *w}
+	a := awaiting{source: s, caller: c, ctx: ctx, Wait: *w}
 	for stalled := false; !a.reached(); {
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(a.err, ctx.Err()); err != nil {
 			s.Review() // It may have been woken to work.
 			return worked, err
 		}
@@ -70,6 +71,7 @@ type awaiting struct {
 	source *Source
 	caller *caller
 	ctx    context.Context
+	err    error // Says that the goal can never be reached.
 	Wait
 }
 
@@ -134,12 +136,15 @@ func (a *awaiting) visit(pl place, counted, yielding bool) bool {
 	if v.counted, v.yielding, v.ctx = counted, yielding, a.ctx; a.Whole {
 		v.invitation = &a.source.levels[a.Priority-Low]
 	}
-	return v.run(a.Goal, a.Key, cost.SpinTime/2, a.reached)
+	found := v.run(a.Goal, a.Key, cost.SpinTime/2, a.reached)
+	a.err, v.err = v.err, nil
+	return found
 }
 
 // errand is a visit that a new goroutine makes in a waiter's place.
 type errand struct {
 	awaiting
+	scope *Scope
 
 	// settled is set by the first of the two to go. The other then accounts for the place.
 	settled atomic.Bool
@@ -149,6 +154,16 @@ type errand struct {
 // delegate has the work run by another goroutine, so that the waiter can return at any time.
 func (a *awaiting) delegate() {
 	p, e := a.source.pool, &errand{awaiting: *a}
+	// A waiter that may leave cannot share its scope, which ends with it.
+	if e.scope = a.caller.scope; a.ctx.Done() != nil {
+		e.scope = &Scope{pool: p.root(), priority: e.scope.Priority()}
+	}
+	for _, pl := range a.caller.places[a.caller.lent:] {
+		if pl.pool != p {
+			pl.pool.lend()
+			defer pl.pool.loans.Dec()
+		}
+	}
 	p.root().active.Inc()
 	host.Go(0, func() { p.inhabit(len(p.slots), place{pool: p}, e.run) })
 	for !e.settled.Load() && a.ctx.Err() == nil {
@@ -156,6 +171,8 @@ func (a *awaiting) delegate() {
 	}
 	if !e.settled.Swap(true) {
 		p.loans.Dec()
+	} else {
+		a.err = e.err
 	}
 }
 
@@ -168,7 +185,7 @@ func (e *errand) run(w *Worker) {
 		e.ended.Notify()
 		p.root().active.Dec()
 	}()
-	e.caller = w.caller
+	e.caller, w.scope = w.caller, e.scope
 	e.visit(place{pool: p}, true, false)
 }
 

@@ -44,6 +44,7 @@ func (h *Hold) Fill(c callable.Callable) {
 	if l.fill(forUser) {
 		host.Expose()
 	}
+	l.pool.hasten()
 }
 
 // TakeBack returns the callable if the worker has not started it, and now never will.

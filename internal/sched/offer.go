@@ -115,7 +115,7 @@ func (w *Worker) visit() {
 	var failure *Panic
 	defer func() {
 		if failure != nil && !o.failure.CompareAndSwap(nil, failure) {
-			failure.Heard() // The first stands for it.
+			o.failure.Load().StandFor(failure)
 		}
 		o.guests.Dec()
 		w.wokeAnother = o.left.Notify()

@@ -94,10 +94,18 @@ func PanicIn(err error) (p *Panic) {
 	return p
 }
 
-// Heard says that a user has been given the panic, or one that stands for it. p may be nil.
+// Heard says that a user has been given the panic. p may be nil.
 func (p *Panic) Heard() {
 	if p != nil {
 		p.watch.Inc()
+	}
+}
+
+// StandFor says that another panic, which may be nil, is dropped in favour of this one. A
+// runtime.Goexit stands for none, so the other is then logged.
+func (p *Panic) StandFor(other *Panic) {
+	if p != nil && p != other && !p.blank {
+		other.Heard()
 	}
 }
 

@@ -54,9 +54,16 @@ func (s *Source) Init(p *Pool, server Server, outer *Scope) {
 // that accepted work can finish. While every worker is busy it only reads.
 func (s *Source) Advertise(priority Priority) {
 	i := &s.levels[priority-Low]
-	if i.searching.Load() == 0 && i.searching.CompareAndSwap(0, 1) {
-		i.issue()
-	} else if i.pending() {
+	if i.searching.Load() == 0 {
+		active := &s.pool.root().active
+		active.Inc() // First, since others rely on the invitation at once.
+		if i.searching.CompareAndSwap(0, 1) {
+			i.issue()
+			return
+		}
+		active.Dec()
+	}
+	if i.pending() {
 		s.pool.hasten()
 		s.hands.notifyOne()
 	}
@@ -66,7 +73,6 @@ func (s *Source) Advertise(priority Priority) {
 // and so to run the work itself, it leaves the invitation for a spinning worker to find.
 func (i *invitation) issue() {
 	p, c := i.source.pool, current()
-	p.root().active.Inc()
 	if c == nil || !c.prompt || !p.postponed.CompareAndSwap(nil, i) {
 		i.deliver()
 	} else if !p.hasLookout() {

@@ -119,7 +119,7 @@ func (t *Team) Run(work Work, lo, kept, hi int) {
 	}
 	// A panic is caught before the wait for the helpers, so that it is logged if they never end.
 	var failure *Panic
-	defer t.dismiss()
+	defer t.dismiss(&failure)
 	Catch(t.takePart, &failure)
 	Raise(failure)
 }
@@ -220,10 +220,10 @@ func (t *Team) takeBack() {
 }
 
 // dismiss waits for the helpers that have started, if the leader is panicking.
-func (t *Team) dismiss() {
+func (t *Team) dismiss(failure **Panic) {
 	for _, l := range t.helpers[:t.size] {
 		if l.slot != nil && !l.takeBack() {
-			l.join(0).Heard() // The leader's stands for it.
+			(*failure).StandFor(l.join(0))
 			l.release()
 		}
 	}

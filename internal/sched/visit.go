@@ -21,6 +21,7 @@ type Visit struct {
 	outer  *Visit
 	caller *caller
 	ctx    context.Context // A waiter's.
+	err    error
 	// invitation is the one that it searches for, or nil if it runs only some of the work.
 	invitation *invitation
 	floor      Priority // That of the work which waits.
@@ -47,7 +48,7 @@ func (c *caller) begin(pl place, s *Source) (v *Visit, outer *Scope) {
 	v = c.visits[c.depth]
 	c.depth++
 	v.place, v.source, v.caller, v.outer, v.floor = pl, s, c, c.scope.innermost(), Low
-	if v.outer != nil {
+	if v.outer != nil || c.scope.Priority() > Regular {
 		v.floor = c.scope.priority
 	}
 	v.scope = Scope{pl.pool.root(), v.floor, v}
@@ -222,6 +223,9 @@ func (v *Visit) Now() time.Duration {
 	}
 	return host.Now()
 }
+
+// Fail ends a waiter's wait with an error.
+func (v *Visit) Fail(err error) { v.err, v.over = err, true }
 
 // Dismiss ends the visit, since no more work can come.
 func (v *Visit) Dismiss() { v.over = true }

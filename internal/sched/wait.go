@@ -113,7 +113,7 @@ func (z *sleeper) sleep(ctx context.Context, n *nap, done func() bool) (late boo
 			stopTimer = host.AfterFunc(n.limit, z.wakeFromAfar)
 		}
 		if ctx.Done() != nil {
-			stopWatching = context.AfterFunc(ctx, z.wakeFromAfar)
+			stopWatching = afterEnd(ctx, z.wakeFromAfar)
 		}
 		z.await(n.idle)
 		late, cancelled = stopTimer != nil && !stopTimer(), stopWatching != nil && !stopWatching()
@@ -128,6 +128,25 @@ func (z *sleeper) sleep(ctx context.Context, n *nap, done func() bool) (late boo
 		sleepers.Put(z)
 	}
 	return late
+}
+
+// afterEnd is context.AfterFunc. In a synctest bubble it calls fn inside the bubble, wherever ctx ends.
+func afterEnd(ctx context.Context, fn func()) (stop func() bool) {
+	if !host.InBubble() {
+		return context.AfterFunc(ctx, fn)
+	}
+	stopped := make(chan struct{})
+	go func() {
+		select {
+		case <-ctx.Done():
+			fn()
+		case <-stopped:
+		}
+	}()
+	return func() bool {
+		close(stopped)
+		return false
+	}
 }
 
 func (z *sleeper) await(idle bool) {

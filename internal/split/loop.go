@@ -1,6 +1,7 @@
 package split
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/spindle/spindle/internal/atomic"
@@ -122,11 +123,8 @@ func (l *loop) run(c *Call, team *sched.Team, own int) {
 func (l *loop) withGuests(w *witness, fn func()) {
 	var first *sched.Panic
 	keep := func(failure *sched.Panic) {
-		if first == nil {
-			first = failure
-		} else {
-			failure.Heard()
-		}
+		first.StandFor(failure)
+		first = cmp.Or(first, failure)
 	}
 	exiting := true
 	defer func() {

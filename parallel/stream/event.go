@@ -33,7 +33,13 @@ func (s *Stream) Record() Event {
 type backer Handle
 
 func (b backer) Await(ctx context.Context) error { return Handle(b).await(ctx) }
-func (b backer) Stuck() bool                     { return b.stream.stuck() }
+
+func (b backer) Blocker() link.Future {
+	if g := b.stream.gate.Load(); g != nil {
+		return g.opened
+	}
+	return nil
+}
 
 func (b backer) Raise(priority pool.Priority) {
 	s := b.stream

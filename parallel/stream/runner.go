@@ -1,11 +1,13 @@
 package stream
 
 import (
+	"errors"
 	"math"
 	"sync"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
+	"github.com/spindle/spindle/parallel/task"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -71,8 +73,11 @@ func (s *upTo) Serve(v *sched.Visit, number int64) bool {
 	}()
 	v.Found((*Stream)(s).urgency())
 	v.Dismiss()
-	if !s.Reached(number) {
-		_, _ = g.opened.Wait(v.Context())
+	if s.Reached(number) {
+		return true
+	}
+	if _, err := g.opened.Wait(v.Context()); errors.Is(err, task.ErrSelfWait) {
+		v.Fail(err)
 	}
 	return true
 }

@@ -12,8 +12,9 @@ import (
 	"github.com/spindle/spindle/pool"
 )
 
+func taskOf(f link.Future) *Task { return f.(Dependency).task() }
+
 func init() {
-	taskOf := func(f link.Future) *Task { return f.(Dependency).task() }
 	link.Raise = func(f link.Future, priority pool.Priority) { taskOf(f).raise(priority) }
 	link.Stuck = func(f link.Future) bool { return taskOf(f).stuck() }
 	link.Err = func(f link.Future) error {
@@ -115,11 +116,17 @@ func (tr *trail) close() {
 
 // stuck reports whether t is behind a promise that only a user can resolve.
 func (t *Task) stuck() bool {
-	last, backer, _ := (&trail{path: []*Task{t}}).end()
-	if backer != nil {
-		return backer.Stuck()
+	for seen := map[*Task]bool{}; !seen[t]; {
+		seen[t] = true
+		last, backer, _ := (&trail{path: []*Task{t}}).end()
+		if backer == nil {
+			return last.promised && !last.ended()
+		}
+		if f := backer.Blocker(); f != nil {
+			t = taskOf(f)
+		}
 	}
-	return last.promised && !last.ended()
+	return false
 }
 
 // await returns once t has ended. The caller runs t, and what t waits for, if it can.

@@ -132,7 +132,18 @@ func (g *Graph) Run(ctx context.Context) error {
 	for _, root := range g.roots {
 		group.outside.enqueue(root)
 	}
+	defer g.outlast()
 	return group.Wait(context.Background())
+}
+
+// outlast waits for the tasks that are left when one has ended the caller's goroutine. Under a
+// context that can end, no other runs on it.
+func (g *Graph) outlast() {
+	if g.group.open.Load() > 0 {
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		_ = g.group.Wait(ctx)
+	}
 }
 
 func (g *Graph) plan() error {

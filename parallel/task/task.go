@@ -219,7 +219,11 @@ func (t *Task) Respawn(deps ...Dependency) {
 	t.mustSuit(deps, nil)
 	if !t.respawning {
 		t.respawning = true
-		t.pending.Store(1)
+		if t.pending.Store(1); t.visible && t.extra != nil {
+			t.mu.Lock()
+			t.extra.inputs = nil // They have all ended.
+			t.mu.Unlock()
+		}
 	}
 	t.followAll(deps)
 }

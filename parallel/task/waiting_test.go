@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/atomic"
 
+	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/internal/testkit"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/parallel/stream"
@@ -396,5 +397,97 @@ func TestAProducersPatienceDoesNotGrowOverRounds(t *testing.T) {
 			require.NoError(t, g.Wait(t.Context()))
 			assert.Equal(t, 100*time.Millisecond, time.Since(began))
 		}
+	})
+}
+
+func TestSelfWaitThroughOtherWork(t *testing.T) {
+	g := group(t, 1)
+	s, queued := stream.New(), make(chan struct{})
+	behind := spawn(g, func() {
+		<-queued
+		assert.ErrorIs(t, s.Synchronize(context.Background()), task.ErrSelfWait)
+	})
+	require.NoError(t, s.WaitFor(behind))
+	close(queued)
+	var descend func(depth int)
+	descend = func(depth int) {
+		if depth == 0 {
+			assert.ErrorIs(t, g.Wait(context.Background()), task.ErrSelfWait)
+			return
+		}
+		_, _ = spawn(task.NewGroup(context.Background()), func() { descend(depth - 1) }).Wait(context.Background())
+	}
+	spawn(g, func() { descend(1100) })
+	require.NoError(t, g.Wait(t.Context()))
+}
+
+func TestAWaiterLendsItsPlacesInAllPools(t *testing.T) {
+	first, second := group(t, 1), group(t, 2)
+	promise, resolve := task.NewPromise[int](first)
+	spawn(first, func() {
+		spawn(first, func() { resolve(0, nil) })
+		_, _ = spawn(second, func() {
+			_, _ = spawn(second, func() { _, _ = promise.Wait(context.Background()) }).Wait(t.Context())
+		}).Wait(context.Background())
+	})
+	require.NoError(t, first.Wait(t.Context()))
+}
+
+func TestATaskRunsBesideASlotThatIsFilledAgain(t *testing.T) {
+	p := testkit.Pool(t, 4)
+	g := task.NewGroup(context.Background(), task.On(p))
+	for range 100 {
+		for range 5 {
+			require.NoError(t, g.Go(do(func() {})))
+			require.NoError(t, g.Wait(context.Background()))
+		}
+		var slot [1]pool.Slot
+		testkit.Until(func() bool { return p.TryAcquire(slot[:]) == 1 })
+		if slot[0].Fill(&callable.Do{Body: func(int, int) {}}); !slot[0].TakeBack() {
+			slot[0].Wait()
+		}
+		meet := testkit.Barrier(2)
+		require.NoError(t, g.Go(do(meet)))
+		slot[0].Fill(&callable.Do{Body: func(int, int) { meet() }})
+		testkit.Until(slot[0].Done)
+		slot[0].Release()
+	}
+}
+
+func TestAGraphOutlastsAGoexitOnItsCaller(t *testing.T) {
+	g := task.NewGraph(task.On(testkit.Pool(t, 2)))
+	var ended atomic.Int32
+	for range 6 {
+		g.Add(do(func() { time.Sleep(time.Millisecond); ended.Inc(); runtime.Goexit() }))
+	}
+	testkit.Exits(func() { _ = g.Run(context.Background()) })
+	assert.Equal(t, int32(6), ended.Load())
+}
+
+func TestARespawningTaskLetsGoOfPastDependencies(t *testing.T) {
+	g := group(t, 2)
+	never, resolve := task.NewPromise[int](g)
+	testkit.Collected(func(buffer *[1 << 16]byte) {
+		past, keep := task.NewPromise[*[1 << 16]byte](g)
+		task.Spawn(g, func(t *task.Task) (int, error) {
+			if !never.Done() {
+				t.Respawn(never)
+			}
+			return 0, nil
+		}, task.After(past))
+		keep(buffer, nil)
+	})
+	resolve(0, nil)
+	require.NoError(t, g.Wait(t.Context()))
+}
+
+func TestAContextFromOutsideEndsAWaitInABubble(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	ctx.Done() // Its channel is made on first use.
+	synctest.Test(t, func(t *testing.T) {
+		never, _ := task.NewPromise[int](group(t, 1))
+		_, err := never.Wait(ctx)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
 	})
 }

@@ -1,6 +1,9 @@
 #include <tbb/global_control.h>
 #include <tbb/parallel_invoke.h>
+#include <tbb/parallel_sort.h>
 #include <tbb/task_group.h>
+
+#include <random>
 
 long fib(long n) {
   if (n < 2) return n;
@@ -15,6 +18,16 @@ int main(int, char** argv) {
   if (args.workload == "fib") {
     measure(args, [&] {
       if (fib(args.size) < 1) abort();
+    });
+    return 0;
+  }
+  if (args.workload == "sort") {
+    std::mt19937_64 bits(1);
+    std::vector<double> input(args.size), v;
+    for (double& x : input) x = std::uniform_real_distribution<double>()(bits);
+    measure(args, [&] {
+      v = input;
+      tbb::parallel_sort(v.begin(), v.end());
     });
     return 0;
   }
