@@ -123,6 +123,9 @@ func BenchmarkTop100(b *testing.B) {
 	v, op := random[float32](1_000_000), reduce.Exact(reduce.New(nil, keepBest))
 	best := func(_ int, x parallel.Range) []float32 { return keepBest(make([]float32, 0, 100), v[x.Start:x.Stop]) }
 	repeat(b, count(len(v)), serial, func() { best(0, parallel.N(len(v))) })
+	compare(b, count(len(v)), goroutineForms, func(b *testing.B, loop forFunc) { // This leaves the merging out.
+		steadily(b, func() { loop(len(v), func(lo, hi int) { best(0, parallel.N(len(v)).Slice(lo, hi)) }) })
+	})
 	repeat(b, count(len(v)), spindle, func() { parallel.Reduce(parallel.N(len(v)), op, best) })
 }
 

@@ -60,3 +60,14 @@ func TestOthersAbsorbASlowOrAbsentCore(t *testing.T) {
 		assert.Less(t, measure(t, m, Even(serial), 5).Time, serial/63*12/10)
 	}
 }
+
+func TestABodyThatIsMostlySetUpGetsFewPieces(t *testing.T) {
+	for _, cores := range []int{2, 8, 64} {
+		pieces := 0
+		measure(t, sim.Server(cores), Workload{N: 50_000, Pause: func() { pieces = 0 }, Cost: func(lo, hi int) time.Duration {
+			pieces++
+			assert.LessOrEqual(t, pieces, 10*cores)
+			return 100*us + time.Duration(hi-lo)
+		}}, 10)
+	}
+}

@@ -10,9 +10,10 @@ type Cutter struct {
 	Tally
 	kind     Kind
 	known    bool
-	moved    bool          // The next piece is the first of a stolen range.
-	home     int32         // The units in a share.
-	forecast float32       // Nanoseconds for a unit, on average.
+	moved    bool    // The next piece is the first of a stolen range.
+	home     int32   // The units in a share.
+	forecast float32 // Nanoseconds for a unit, on average.
+	warmUp   float32
 	share    time.Duration // The forecast for a share.
 	setup    time.Duration // From earlier calls.
 	last     int           // The units of the last piece,
@@ -23,7 +24,7 @@ type Cutter struct {
 // dealt into so many shares.
 func (h *History) Cutter(c *Call, p *Plan, units, shares int) Cutter {
 	return Cutter{
-		kind: c.Kind, known: h.Known(), setup: h.setup, home: int32(units / shares),
+		kind: c.Kind, known: h.Known(), setup: h.setup, warmUp: float32(h.largeWarmUp()), home: int32(units / shares),
 		share: p.Work / time.Duration(shares), forecast: float32(p.Work) / float32(units),
 	}
 }
@@ -61,7 +62,7 @@ const maxUnits = math.MaxInt32 / growth
 
 // least is the smallest piece that is worth its set-up.
 func (c *Cutter) least(setup time.Duration, unit float32) int {
-	return unitsIn(max(setupsPerPiece*setup, minTail, c.share/piecesPerShare/growth), unit)
+	return unitsIn(max(setupsPerPiece*max(setup, time.Duration(c.warmUp)), minTail, c.share/piecesPerShare/growth), unit)
 }
 
 // Next sizes a piece when so many units are left. Where cutting is free, none is

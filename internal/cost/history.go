@@ -12,8 +12,9 @@ type History struct {
 	balance
 	setup time.Duration // Of each call of the body. An overestimate only makes pieces larger.
 	// first is how long a piece of one unit takes. 0 asks for a survey, which measures it.
-	first time.Duration
-	price time.Duration // What each level of hand-offs adds to a perfect split.
+	first  time.Duration
+	warmUp time.Duration // A floor for setup, which each survey halves. See Tally.warmUp.
+	price  time.Duration // What each level of hand-offs adds to a perfect split.
 	// insurance is the time that calls may still spend on being ready for a surprise.
 	insurance time.Duration
 	credit    time.Duration // Running time since the last trial.
@@ -40,6 +41,9 @@ type Outcome struct {
 }
 
 func (h *History) work(c *Call) time.Duration { return timeOf(c.Iterations, h.unit) }
+
+// largeWarmUp allows for a warm-up that grows with the piece, as it was measured on the briefest.
+func (h *History) largeWarmUp() time.Duration { return growth * h.warmUp }
 
 // Known reports whether there has been a call.
 func (h *History) Known() bool { return h.unit != 0 }

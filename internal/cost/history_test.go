@@ -133,6 +133,22 @@ func TestPiecesAreBoundedWhateverTheClockSays(t *testing.T) {
 	})
 }
 
+// A search for the best k takes more candidates in the longer it goes on, so small pieces cost far more for each unit.
+func TestAWarmUpThatOneUnitDoesNotShowIsLearnt(t *testing.T) {
+	c, h := callOf(Ranges, 1_000_000, 2), History{}
+	var p Plan
+	for call := 0; call == 0 || p.Cut == Always; call++ {
+		require.Less(t, call, 4)
+		h.Plan(c, &p)
+		cutter := h.Cutter(c, &p, c.Units, 1)
+		for left := c.Units; left > 0; left -= cutter.last {
+			n := float64(cutter.Next(left))
+			cutter.Observe(int(n), time.Duration(0.6*n+8000*math.Log1p(n/100)))
+		}
+		h = h.After(c, &Outcome{Tally: cutter.Tally, Hands: 2, Wall: cutter.Busy / 2, Cut: true}, 0)
+	}
+}
+
 func TestCheapRangesLeavePiecesForTheHeavyOne(t *testing.T) {
 	c := callOf(Ranges, 100_000, 2)
 	var h History

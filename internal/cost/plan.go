@@ -79,7 +79,7 @@ func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
 	switch {
 	case !few && (c.Kind == Items || c.Kind == Ranges && h.first == 0):
 		return Always
-	case work < 2*max(minPiece, setupsPerPiece*h.setup)*time.Duration(width):
+	case work < 2*max(minPiece, setupsPerPiece*max(h.setup, h.largeWarmUp()))*time.Duration(width):
 		return Never
 	case work > change*expected:
 		return Always

@@ -27,7 +27,11 @@ func (h *History) learnSetup(c *Call, o *Outcome) (found finding) {
 			return blind
 		}
 	default:
-		h.setup = o.setup(h.first, c.Units)
+		if o.Cut {
+			h.warmUp = max(h.warmUp, o.warmUp())
+		}
+		h.warmUp = min(h.warmUp, o.Busy/time.Duration(o.Pieces))
+		h.setup = max(o.setup(h.first, c.Units), h.warmUp)
 	}
 	return found
 }
@@ -55,8 +59,8 @@ func (h *History) planSurvey(c *Call, o *Outcome, found finding, changed bool) {
 		if h.doubt || h.first == 0 { // Only a first call surveys so few units.
 			h.unit, h.setup = 0, 0
 		}
-	case h.doubt || time.Duration(h.age)*serial > budget*(2*h.setup+minPiece):
-		h.unit, h.first, h.setup = float32(serial)/float32(c.Iterations), 0, 0
+	case h.doubt || time.Duration(h.age)*serial > budget*(2*h.setup+piecesPerShare*h.warmUp+minPiece):
+		h.unit, h.first, h.setup, h.warmUp = float32(serial)/float32(c.Iterations), 0, 0, h.warmUp/2
 	}
 }
 

@@ -7,6 +7,16 @@ type Tally struct {
 	Busy, Shortest time.Duration
 	slowest        time.Duration // The most time for each unit in any piece.
 	Units, Pieces  int
+	briefest       sample // The shortest piece that was no probe.
+}
+
+// sample is one piece.
+type sample struct{ took, units float32 }
+
+func (s *sample) keepShorter(other sample) {
+	if other.units > 2 && (s.units == 0 || other.took < s.took) {
+		*s = other
+	}
 }
 
 // Count adds a piece.
@@ -17,6 +27,7 @@ func (t *Tally) Count(units int, took time.Duration) {
 	if took > t.slowest*time.Duration(units) {
 		t.slowest = took / time.Duration(units)
 	}
+	t.briefest.keepShorter(sample{float32(took), float32(units)})
 	t.Busy += took
 	t.Units += units
 	t.Pieces++
@@ -28,6 +39,7 @@ func (t *Tally) Add(other *Tally) {
 		t.Shortest = other.Shortest
 	}
 	t.slowest = max(t.slowest, other.slowest)
+	t.briefest.keepShorter(other.briefest)
 	t.Busy += other.Busy
 	t.Units += other.Units
 	t.Pieces += other.Pieces
@@ -42,4 +54,18 @@ func (t *Tally) setup(first time.Duration, units int) time.Duration {
 		return min(max(time.Duration(solved), t.slowest-first), first)
 	}
 	return first
+}
+
+// warmUp is the set-up that a piece of one unit does not show, as when a search must first
+// find good candidates. It solves the same equations for the briefest piece, if even that
+// cost far more for each unit than the rest, and the answer explains much of the time.
+func (t *Tally) warmUp() time.Duration {
+	b, busy, units, pieces := t.briefest, float32(t.Busy), float32(t.Units), float32(t.Pieces)
+	if b.took*units <= change*busy*b.units || change*b.units*pieces > units {
+		return 0
+	}
+	if solved := (b.took*units - busy*b.units) / (units - pieces*b.units); solved > float32(minPiece) && solved*pieces > busy/4 {
+		return time.Duration(solved)
+	}
+	return 0
 }
