@@ -60,6 +60,14 @@ func (c *caller) worksFor(p *Pool) bool {
 	return c.worker != nil && c.worker.pool.root() == p || c.scope.serves(p)
 }
 
+// nearby is where to start a search for a slot: at the caller's own, if it is a worker.
+func nearby() int {
+	if c := current(); c != nil && c.worker != nil && c.worker.slot != nil {
+		return c.worker.slot.index
+	}
+	return 1
+}
+
 func isIdleWorker() bool {
 	c := current()
 	return c != nil && c.worker != nil && c.scope == nil

@@ -1,73 +1,128 @@
 package sched
 
 import (
-	"slices"
-
 	"github.com/spindle/spindle/internal/atomic"
-	"github.com/spindle/spindle/internal/host"
-
 	"github.com/spindle/spindle/internal/cost"
+	"github.com/spindle/spindle/internal/host"
 )
 
 // Guest is the worker id with which an offer's work is run.
 const Guest = -1
 
 // Offer makes a loop that is short of hands visible, so that workers who come free
-// find it without being asked again. The zero value is ready, and can be reused.
+// find it without being asked again. The zero value is ready. It can be reused, but only
+// on the same pool, since a worker may still be looking at it.
 type Offer struct {
-	made    atomic.Bool
-	guests  atomic.Int32 // Those inside the work. It rises only under the pool's lock.
+	// Whoever sets made writes the next three, and then opens the offer.
+	made  atomic.Bool
+	work  Work
+	scope *Scope
+	cell  *atomic.Pointer[Offer]
+
+	// wish has the guests that have not been sent for, and on what terms.
+	_    host.Align64
+	wish atomic.Uint64
+	// inside counts the guests, and has the bit open while more may enter.
+	inside  atomic.Int32
 	failure atomic.Pointer[Panic]
 	left    Signal
-
-	// The pool's lock guards these.
-	work         Work
-	scope        *Scope
-	priority     Priority
-	search       search
-	wanted, sent int // Guests not yet sent for, and on their way.
 }
 
-// offers is the pool's list of those that have not been ended.
+const open = 1 << 30
+
+// wish is an offer's word of that name.
+type wish struct {
+	guests   int16
+	priority Priority
+	search
+}
+
+func (w wish) pack() uint64 {
+	return uint64(uint16(w.guests)) | uint64(uint8(w.priority))<<16 | uint64(uint16(w.reach))<<32 | uint64(uint16(w.seat))<<48
+}
+
+func unpack(word uint64) wish {
+	return wish{int16(word), Priority(word >> 16), search{int16(word >> 32), int16(word >> 48), true}}
+}
+
+// offers are those that have not been ended.
 type offers struct {
 	demand // Of those that want more guests.
 	_      host.Pad
-	mu     host.Mutex
-	list   []*Offer
+	cells  []atomic.Pointer[Offer]
+	used   atomic.Int32 // No later cell has ever had one.
 }
 
-// Offer asks for so many more guests to run work, from the first reach workers and not
-// on the seat. Only a participant of the loop may call it.
-func (p *Pool) Offer(o *Offer, work Work, scope *Scope, guests, reach, seat int) {
-	p.offers.mu.Lock()
-	if !o.made.Swap(true) {
-		p.offers.list = append(p.offers.list, o)
-		o.scope, o.priority = scope, scope.Priority()
+// Offer asks for so many more guests to run work, from the first reach workers and not on
+// the seat. Only a participant of the loop may call it. It reports false if the pool has so
+// many offers already that none could expect a guest.
+func (p *Pool) Offer(o *Offer, work Work, scope *Scope, guests, reach, seat int) bool {
+	if !o.made.Load() && !o.made.Swap(true) {
+		if o.cell = p.offers.post(o); o.cell == nil {
+			o.made.Store(false)
+			return false
+		}
+		o.work, o.scope = work, scope
+		o.inside.Add(open)
 	}
-	o.work, o.search = work, search{int16(reach), int16(seat), true}
-	p.offers.want(o, min(o.wanted+guests, reach))
-	p.offers.mu.Unlock()
+	if o.inside.Load() < open { // Another participant is making it.
+		return false
+	}
+	p.offers.change(o, func(w wish) wish {
+		return wish{int16(min(int(w.guests)+guests, reach)), scope.Priority(), search{int16(reach), int16(seat), true}}
+	})
 	p.dispatch()
+	return true
 }
 
-func (all *offers) want(o *Offer, guests int) {
-	if change := min(guests, 1) - min(o.wanted, 1); change != 0 {
-		all.add(o.priority, int64(change))
+func (all *offers) post(o *Offer) *atomic.Pointer[Offer] {
+	for i := range all.cells {
+		if cell := &all.cells[i]; cell.Load() == nil && cell.CompareAndSwap(nil, o) {
+			for used := all.used.Load(); int(used) <= i && !all.used.CompareAndSwap(used, int32(i+1)); {
+				used = all.used.Load()
+			}
+			return cell
+		}
 	}
-	o.wanted = guests
+	return nil
 }
 
-// sendGuests starts workers for the offers of one priority. Each guest sends for more,
-// so their number doubles, and nobody pays for many wakes.
+// change replaces a wish, and returns the old one. The demand is never too low.
+func (all *offers) change(o *Offer, to func(wish) wish) wish {
+	for {
+		word := o.wish.Load()
+		old, next := unpack(word), to(unpack(word))
+		begins := old.guests == 0 && next.guests > 0
+		if begins {
+			all.add(next.priority, 1)
+		}
+		if next == old || o.wish.CompareAndSwap(word, next.pack()) {
+			if old.guests > 0 && next.guests == 0 {
+				all.add(old.priority, -1)
+			}
+			return old
+		}
+		if begins {
+			all.add(next.priority, -1)
+		}
+	}
+}
+
+// sendGuests starts workers for the offers of one priority. Each guest sends for more, so
+// their number doubles, and nobody pays for many wakes.
 func (p *Pool) sendGuests(priority Priority) {
 	if p.offers.at(priority) == 0 || !p.Lends() {
 		return
 	}
-	woke := false
-	for range 2 {
-		if l, ok := p.acquireGuest(priority); ok {
-			woke = l.fill(forOffer) || woke
+	used, woke := int(p.offers.used.Load()), false
+	for i, first, sent := 0, host.IntN(used), 0; i < used && sent < 2; {
+		l, ok := p.acquireGuest(p.offers.cells[(first+i)%used].Load(), priority)
+		if !ok {
+			i++
+			continue
 		}
+		sent++
+		woke = l.fill(forOffer) || woke
 	}
 	if woke {
 		host.Expose()
@@ -75,54 +130,40 @@ func (p *Pool) sendGuests(priority Priority) {
 	p.hasten()
 }
 
-// acquireGuest takes a slot for an offer that wants one, and counts it as sent.
-func (p *Pool) acquireGuest(priority Priority) (lease, bool) {
-	p.offers.mu.Lock()
-	defer p.offers.mu.Unlock()
-	for _, o := range p.offers.list {
-		if o.wanted == 0 || o.priority != priority {
-			continue
-		}
-		if l, ok := orWant(p, func() (lease, bool) { return p.acquireAny(0, o.search) }); ok {
-			p.offers.want(o, o.wanted-1)
-			o.sent++
-			return l, true
-		}
-	}
-	return lease{}, false
-}
-
-// admitGuest returns an offer that has sent for a guest, if one is still open.
-func (p *Pool) admitGuest() (*Offer, Work) {
-	p.offers.mu.Lock()
-	defer p.offers.mu.Unlock()
-	for _, o := range p.offers.list {
-		if o.sent > 0 {
-			o.sent--
-			o.guests.Inc()
-			return o, o.work
-		}
-	}
-	return nil, nil
-}
-
-// visit makes the worker a guest.
-func (w *Worker) visit() {
-	o, work := w.pool.admitGuest()
+// acquireGuest takes a slot for an offer, if that wants one.
+func (p *Pool) acquireGuest(o *Offer, priority Priority) (lease, bool) {
 	if o == nil {
-		return
+		return lease{}, false
 	}
+	w := unpack(o.wish.Load())
+	if w.guests == 0 || w.priority != priority {
+		return lease{}, false
+	}
+	l, ok := orWant(p, func() (lease, bool) { return p.acquireAny(nearby(), w.search) })
+	if ok {
+		l.offer = o
+		p.offers.change(o, func(w wish) wish {
+			w.guests = max(w.guests-1, 0)
+			return w
+		})
+	}
+	return l, ok
+}
+
+// visit makes the worker a guest, if the offer is still open. It may be so for a later loop.
+func (w *Worker) visit(o *Offer) {
 	var failure *Panic
 	defer func() {
 		if failure != nil && !o.failure.CompareAndSwap(nil, failure) {
 			o.failure.Load().StandFor(failure)
 		}
-		o.guests.Dec()
-		w.wokeAnother = o.left.Notify()
+		w.wokeAnother = o.inside.Dec() == open && o.left.Notify()
 	}()
-	w.scope = o.scope
-	w.pool.dispatch()
-	Catch(func() { work.Run(Guest, 0, 0) }, &failure)
+	if o.inside.Inc() > open {
+		w.scope = o.scope
+		w.pool.dispatch()
+		Catch(func() { o.work.Run(Guest, 0, 0) }, &failure)
+	}
 }
 
 // End waits for the offer's guests, admits no more, and returns the panic of one, if
@@ -131,16 +172,12 @@ func (p *Pool) End(o *Offer) *Panic {
 	if !o.made.Load() {
 		return nil
 	}
-	for o.made.Load() {
-		p.Join(&o.left, cost.SpinTime, func() bool { return o.guests.Load() == 0 })
-		p.offers.mu.Lock()
-		if o.guests.Load() == 0 {
-			p.offers.list = slices.DeleteFunc(p.offers.list, func(other *Offer) bool { return other == o })
-			p.offers.want(o, 0)
-			o.work, o.scope, o.sent = nil, nil, 0
-			o.made.Store(false)
-		}
-		p.offers.mu.Unlock()
+	for !o.inside.CompareAndSwap(open, 0) {
+		p.Join(&o.left, cost.SpinTime, func() bool { return o.inside.Load() == open })
 	}
+	p.offers.change(o, func(wish) wish { return unpack(0) })
+	o.cell.Store(nil)
+	o.work, o.scope, o.cell = nil, nil, nil
+	o.made.Store(false)
 	return o.failure.Swap(nil)
 }

@@ -23,7 +23,7 @@ func (p *Pool) takePlace() (place, bool) {
 	if p.Pinned() && isIdleWorker() { // Its own slot is the seat, and it has no other use for that.
 		want.seat = -1
 	}
-	l, ok := p.acquireAny(1, want)
+	l, ok := p.acquireAny(nearby(), want)
 	if !ok {
 		l, ok = p.acquireFrom(p.idle.free, 0, search{want.reach, -1, true})
 	}

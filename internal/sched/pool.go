@@ -38,6 +38,8 @@ type Pool struct {
 	wakePrice cost.Price
 
 	_       host.Pad
+	records host.Pool
+	_       host.Pad
 	rousing rousing
 	_       host.Pad
 	loans   atomic.Int32  // Places on offer from blocked goroutines, or below 0, owed to them.
@@ -77,6 +79,7 @@ func New(size int, policy *affinity.Policy) (*Pool, error) {
 func newPool(size int, elastic bool) *Pool {
 	p := &Pool{slots: make([]*slot, size), idle: newIdleSet(size), meter: newMeter(size), elastic: elastic}
 	p.procs.Store(int32(host.Procs()))
+	p.offers.cells = make([]atomic.Pointer[Offer], 4*size)
 	p.invitations, p.scope = newInvitations(size), Scope{pool: p}
 	for i := range p.slots {
 		p.slots[i] = newSlot(p, i)
@@ -86,6 +89,9 @@ func newPool(size int, elastic bool) *Pool {
 
 // Size never changes, and every worker id is below it.
 func (p *Pool) Size() int { return len(p.slots) }
+
+// Records keeps the splitter's, since each has an Offer.
+func (p *Pool) Records() *host.Pool { return &p.records }
 
 // Pinned reports whether the workers are bound to CPUs.
 func (p *Pool) Pinned() bool { return p.placement != nil }

@@ -48,7 +48,8 @@ type holdLine struct {
 	hold       atomic.Uint64
 	presence   atomic.Uint32
 	callable   callable.Callable // What a user's fill is for,
-	invitation *invitation       // and a source's.
+	invitation *invitation       // a source's,
+	offer      *Offer            // and a guest's of a loop.
 }
 
 // claimLine stays in the worker's cache, unless a holder loses patience.

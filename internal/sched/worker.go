@@ -101,7 +101,9 @@ func (w *Worker) live() {
 			s.invitation, w.serving = nil, true
 			w.serve(w.places[0], i, func() { l.dismiss() })
 		case forOffer:
-			w.visit()
+			o := s.offer
+			s.offer = nil
+			w.visit(o)
 		}
 	}
 	for w.awaitFill() {

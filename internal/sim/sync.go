@@ -77,11 +77,14 @@ func (m *Mutex) Lock() {
 	}
 }
 
-// Unlock gives it up.
+// Unlock gives it up, and wakes one who sleeps for it.
 func (m *Mutex) Unlock() {
 	Access(unsafe.Pointer(m), true)
-	m.locked = false
-	m.wakeAll()
+	if m.locked = false; m.queue != nil && len(*m.queue) > 0 {
+		first := (*m.queue)[0]
+		*m.queue = (*m.queue)[1:]
+		first.Unpark()
+	}
 }
 
 // Cond is sync.Cond.

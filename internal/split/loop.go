@@ -11,7 +11,7 @@ import (
 	"github.com/spindle/spindle/internal/sched"
 )
 
-// loop is the shared state of a call that runs in pieces. Its records are reused.
+// loop is the shared state of a call that runs in pieces. Its records are reused on one pool.
 type loop struct {
 	// The first line changes with each call.
 	work   sched.Work
@@ -45,11 +45,12 @@ type layout struct {
 	seat, extent int  // For offers: the caller's slot, and the pool's width.
 }
 
-var loops = host.Pool{New: func() any { return new(loop) }}
-
 // runCut runs the units that are not done yet in pieces, on a team of so many hands.
 func (c *Call) runCut(team *sched.Team, hands, own int) {
-	l := loops.Get().(*loop)
+	l, ok := c.Pool.Records().Get().(*loop)
+	if !ok {
+		l = new(loop)
+	}
 	l.begin(c, team.Seat(), hands)
 	l.run(c, team, own)
 	team.Ended, c.IDs = host.Now(), int(l.used.Load())
@@ -66,7 +67,7 @@ func (c *Call) runCut(team *sched.Team, hands, own int) {
 		o.Add(&c.done)
 		c.learn(&o, team.Ended)
 	}
-	loops.Put(l) // One that a panic has stopped is never used again.
+	c.Pool.Records().Put(l) // One that a panic has stopped is never used again.
 }
 
 func (l *loop) begin(c *Call, seat, hands int) {

@@ -242,5 +242,7 @@ func (l *loop) offerRest(s *share, left int) bool {
 }
 
 func (l *loop) askFor(guests, reach, seat int) {
-	l.pool.Offer(&l.offer, l.entry, l.scope, guests, reach, seat)
+	if !l.pool.Offer(&l.offer, l.entry, l.scope, guests, reach, seat) {
+		l.hungry.Store(true) // So that it is tried again.
+	}
 }
