@@ -124,9 +124,11 @@ func (s *Stack[A, R]) setPublic(public int) {
 // announce sends for a helper, and wakes the nearest sleeper who waits for what this stack is running.
 func (s *Stack[A, R]) announce() {
 	s.recursion.advertise()
-	for t := s.running.Load(); t != nil && t.victim != nil && t.victim.awaiting.Load() == t; t = t.within {
-		if t.victim.alarm.Notify() {
-			return
+	for own := s.running.Load(); own != nil; own = own.outer {
+		for t := own; t != nil && t.victim != nil && t.victim.awaiting.Load() == t; t = t.within {
+			if t.victim.alarm.Notify() {
+				return
+			}
 		}
 	}
 }

@@ -12,6 +12,7 @@ type theft[A, R any] struct {
 	result        R
 	thief, victim *Stack[A, R]
 	within        *theft[A, R] // What the victim was running.
+	outer         *theft[A, R] // What the thief was.
 	done          atomic.Bool
 }
 
@@ -35,7 +36,8 @@ func (s *Stack[A, R]) await(t *theft[A, R]) {
 
 // stealWithin takes a fork from t's thief or, if that is waiting too, from its thief in turn.
 func (s *Stack[A, R]) stealWithin(t *theft[A, R]) *theft[A, R] {
-	for t != nil && !t.done.Load() {
+	// The chain is a ring for a moment, when one of its waiters has just stolen.
+	for steps := len(s.recursion.stacks); steps > 0 && t != nil && !t.done.Load(); steps-- {
 		if t.thief.stealable.Load() {
 			if taken := s.steal(t.thief, t); taken != nil {
 				return taken
@@ -58,7 +60,7 @@ func (s *Stack[A, R]) steal(victim *Stack[A, R], within *theft[A, R]) (t *theft[
 	victim.mu.Lock()
 	defer victim.mu.Unlock()
 	if victim.stolen < victim.public && (within == nil || !within.done.Load()) && !r.closed.Load() {
-		t = &theft[A, R]{arg: victim.args[victim.stolen], thief: s, victim: victim, within: victim.running.Load()}
+		t = &theft[A, R]{arg: victim.args[victim.stolen], thief: s, outer: s.running.Load(), victim: victim, within: victim.running.Load()}
 		victim.thefts = append(victim.thefts, t)
 		victim.stolen++
 	}
@@ -72,13 +74,14 @@ func (s *Stack[A, R]) steal(victim *Stack[A, R], within *theft[A, R]) (t *theft[
 
 // run makes a call that this participant has stolen, or the first call of all.
 func (s *Stack[A, R]) run(t *theft[A, R]) {
-	floor, outer := s.floor, s.running.Swap(t)
+	floor := s.floor
+	s.running.Store(t)
 	s.floor, s.private = s.top, s.top
 	s.stride, s.countdown, s.eager = 0, 0, eagerForks
 	var failure *sched.Panic
 	defer func() {
 		s.floor = floor
-		if s.running.Store(outer); failure != nil {
+		if s.running.Store(t.outer); failure != nil {
 			s.recursion.fail(failure)
 		}
 		if t.done.Store(true); t.victim != nil {

@@ -123,18 +123,15 @@ func (i *invitation) sendAnother() {
 }
 
 // review is the duty of whoever has stopped searching, or has taken work uninvited.
-// It reports whether there is work.
-func (i *invitation) review() bool {
+func (i *invitation) review() {
 	s, key := i.source, int64(i.priority)
 	if i.pending() && !s.server.Ready(key) && (s.pool.postponed.CompareAndSwap(i, nil) || s.pool.invitations.remove(i)) {
 		i.searching.Dec()
 		defer s.pool.root().active.Dec()
 	}
-	ready := s.server.Ready(key)
-	if ready {
+	if s.server.Ready(key) {
 		s.Advertise(i.priority)
 	}
-	return ready
 }
 
 // Rally wakes a waiter for work that no guest would do.

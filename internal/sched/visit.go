@@ -156,8 +156,12 @@ func (v *Visit) Found(priority Priority) (now time.Duration) {
 	if v.searching, v.found = false, true; searched {
 		v.invitation.searching.Dec()
 	}
-	if i := v.invitation; i != nil && (searched || first) && i.review() && first && searched {
-		i.sendAnother()
+	if i := v.invitation; i != nil && (searched || first) {
+		if first && v.ctx == nil && v.source.server.Ready(int64(i.priority)) {
+			i.sendAnother()
+			i.sendAnother()
+		}
+		i.review()
 	}
 	if first {
 		v.source.Review()
@@ -215,6 +219,9 @@ func (v *Visit) reconsider() bool {
 	}
 	return !v.over && !turned
 }
+
+// Unhurried reports whether the pieces of work have been taking far longer than a cache miss.
+func (v *Visit) Unhurried() bool { return v.stride < 8*cost.Radix }
 
 // Now reads the clock, unless Continue has just done so.
 func (v *Visit) Now() time.Duration {

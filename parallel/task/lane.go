@@ -232,8 +232,14 @@ func (l *lane) attempt(t *Task) (next *Task) {
 	t.mark(running)
 	l.tally.run.Bump(l.shared)
 	l.spawned = 0
-	if t.extra != nil && g.graph != nil {
-		g.graph.memory.start(t)
+	if g.graph != nil {
+		if t.extra != nil {
+			g.graph.memory.start(t)
+		}
+		if l.visit.Unhurried() { // Their lines can travel here while the body runs.
+			t.next.first.prefetch()
+			t.next.second.prefetch()
+		}
 	}
 	if g.pool.Watching(t.name()) {
 		l.span, l.spanned = g.pool.Begin("task", t.name()), true

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"unsafe"
 
 	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/link"
@@ -19,6 +20,8 @@ type Task struct {
 	// pending counts what the task waits for. Whoever adds dependencies holds one
 	// more, and whoever takes away the last makes the task ready.
 	pending host.Int32
+	rank    host.Int32 // Its priority, or that of a task that waits for it.
+	needs   int32      // In a graph: pending at the start of a run.
 	// state is a status, below the number of the graph's run that it belongs to.
 	state   host.Int32
 	failure atomic.Pointer[failure] // Its own, or that of a dependency.
@@ -26,9 +29,7 @@ type Task struct {
 	next    successors
 	alarm   atomic.Pointer[sched.Signal] // Made by the first to wait for the task.
 	extra   *extra
-	id      int32      // In a graph or a recorded group.
-	needs   int32      // In a graph: pending at the start of a run.
-	rank    host.Int32 // Its priority, or that of a task that waits for it.
+	id      int32 // In a graph or a recorded group.
 
 	// visible means that others can depend on the task, or run it while they wait.
 	visible, regardless, respawning, promised bool
@@ -179,6 +180,13 @@ func (t *Task) followAll(deps []Dependency) {
 func (t *Task) inherit(f *failure) {
 	if f != nil && !t.regardless {
 		t.failure.CompareAndSwap(nil, f)
+	}
+}
+
+func (t *Task) prefetch() {
+	if t != nil {
+		host.PrepareWrite(unsafe.Pointer(&t.pending))
+		host.PrepareWrite(unsafe.Pointer(&t.failure))
 	}
 }
 
