@@ -17,11 +17,13 @@ func BenchmarkSimLoop(b *testing.B) {
 		for _, cores := range []int{2, 8, 64, 256} {
 			for _, im := range []simulated.Impl{simulated.Spindle, simulated.Goroutines, simulated.Broadcast} {
 				b.Run(fmt.Sprintf("%s/cores=%d/impl=%s", size(serial), cores, im.Name), func(b *testing.B) {
-					calls := 5
-					if im.Name == simulated.Spindle.Name { // Only it learns, and wakes its workers by degrees.
-						calls = min(max(int(2*ms/(serial/time.Duration(cores)+us)), 20), 300)
+					measure := simulated.Settled
+					if im.Name != simulated.Spindle.Name { // The others have nothing to learn.
+						measure = func(m sim.Machine, serial time.Duration) (simulated.Result, error) {
+							return simulated.Measure(m, im, cores, simulated.Even(serial), 5, 5)
+						}
 					}
-					r, err := simulated.Measure(sim.Server(cores), im, cores, simulated.Even(serial), calls, calls)
+					r, err := measure(sim.Server(cores), serial)
 					must(b, err)
 					for b.Loop() { // The simulation is the same each time, so once is enough.
 					}

@@ -76,6 +76,9 @@ func run(pattern string, rounds int, each time.Duration, docs string) error {
 	if err := plotByWorkers(scaling, filepath.Join(docs, "speedup-workers.png")); err != nil {
 		return err
 	}
+	if err := plotSimulated(filepath.Join(docs, "speedup-simulated.png")); err != nil {
+		return err
+	}
 	page := filepath.Join(docs, "performance.md")
 	old, err := os.ReadFile(page)
 	if err != nil {

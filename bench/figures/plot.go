@@ -45,7 +45,6 @@ func plotBySize(r *results, cores int, path string) error {
 
 func plotByWorkers(byWorkers map[int]*results, path string) error {
 	var curves []curve
-	var ticks plot.ConstantTicks
 	counts := slices.Sorted(maps.Keys(byWorkers))
 	for _, size := range []string{"1us", "5us", "50us", "500us"} {
 		c := curve{name: strings.Replace(size, "u", " µ", 1) + " loop"}
@@ -54,12 +53,41 @@ func plotByWorkers(byWorkers map[int]*results, path string) error {
 		}
 		curves = append(curves, c)
 	}
+	p := plot.New()
+	p.Title.Text, p.X.Label.Text, p.X.Tick.Marker = "Spindle by number of workers", "workers", labelled(counts)
+	return save(p, curves, path)
+}
+
+// plotSimulated runs the simulator, which takes about a minute.
+func plotSimulated(path string) error {
+	out, err := output(0, "go", "test", "-tags=sim", "-run=^$", "-bench=SimLoop///=(spindle|broadcast)", "-benchtime=1x", "github.com/spindle/spindle/bench")
+	if err != nil {
+		return err
+	}
+	var r results
+	r.read(out)
+	t, counts := r.table("SimLoop"), []int{2, 8, 64, 256}
+	var curves []curve
+	for _, size := range []string{"10ms", "256us", "16us"} {
+		for _, impl := range []string{"spindle", "broadcast"} {
+			c := curve{name: impl + ", " + strings.NewReplacer("us", " µs", "ms", " ms").Replace(size)}
+			for _, n := range counts {
+				c.points = append(c.points, plotter.XY{X: float64(n), Y: 1000 * micros(size) / t.median(fmt.Sprintf("size=%s/cores=%d", size, n), impl)})
+			}
+			curves = append(curves, c)
+		}
+	}
+	p := plot.New()
+	p.Title.Text, p.X.Label.Text, p.Legend.Top, p.Legend.Left = "Loops back to back, simulated", "cores", true, true
+	p.X.Scale, p.X.Tick.Marker, p.Y.Scale = plot.LogScale{}, labelled(counts), plot.LogScale{}
+	return save(p, curves, path)
+}
+
+func labelled(counts []int) (ticks plot.ConstantTicks) {
 	for _, n := range counts {
 		ticks = append(ticks, plot.Tick{Value: float64(n), Label: fmt.Sprint(n)})
 	}
-	p := plot.New()
-	p.Title.Text, p.X.Label.Text, p.X.Tick.Marker = "Spindle by number of workers", "workers", ticks
-	return save(p, curves, path)
+	return ticks
 }
 
 // quarters labels the speed-ups in steps that suit any number of cores.
@@ -83,13 +111,16 @@ func save(p *plot.Plot, curves []curve, path string) error {
 			return err
 		}
 		line.Color, points.Color, points.Shape = plotutil.DarkColors[i], plotutil.DarkColors[i], plotutil.Shape(i)
-		if line.Width = vg.Points(1); c.name == "spindle" {
+		if line.Width = vg.Points(1); strings.HasPrefix(c.name, "spindle") {
 			line.Width = vg.Points(2.5)
 		}
 		p.Add(line, points)
 		p.Legend.Add(c.name, line, points)
 	}
-	p.Y.Min, p.Y.Max = 0, 1.05*p.Y.Max // The legend is in the corner below the largest speed-ups.
-	p.Y.Tick.Marker = quarters(p.Y.Max)
+	if p.Y.Max *= 1.05; p.Y.Scale == (plot.LogScale{}) {
+		p.Y.Tick.Marker = labelled([]int{1, 4, 16, 64})
+	} else { // The legend is in the corner below the largest speed-ups.
+		p.Y.Min, p.Y.Tick.Marker = 0, quarters(p.Y.Max)
+	}
 	return p.Save(7*vg.Inch, 4*vg.Inch, path)
 }

@@ -6,6 +6,7 @@ package simulated
 import (
 	"time"
 
+	"github.com/spindle/spindle/bench/generated"
 	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sim"
@@ -96,6 +97,17 @@ func Even(serial time.Duration) Workload {
 	}}
 }
 
+// Generated is the workload of a generated loop.
+func Generated(l *generated.Loop) Workload {
+	return Workload{N: l.N, Cost: func(lo, hi int) time.Duration { return l.Setup + l.Cost(lo, hi) }, Pause: func() {
+		if l.Arrival == generated.FromIdle {
+			sim.Sleep(l.Gap)
+		} else {
+			sim.Work(l.Gap)
+		}
+	}}
+}
+
 // FromIdle is w with a sleep of 2 ms before each call.
 func (w Workload) FromIdle() Workload {
 	w.Pause = func() { sim.Sleep(2 * time.Millisecond) }
@@ -126,4 +138,10 @@ func Measure(m sim.Machine, im Impl, width int, w Workload, untimed, calls int) 
 		}
 	})
 	return Result{r.Time / time.Duration(calls), r.Transfers / calls}, err
+}
+
+// Settled measures Spindle on even loops back to back, once it has learnt them and woken its workers.
+func Settled(m sim.Machine, serial time.Duration) (Result, error) {
+	calls := min(max(int(2*time.Millisecond/(serial/time.Duration(m.Cores)+time.Microsecond)), 20), 300)
+	return Measure(m, Spindle, m.Cores, Even(serial), calls, calls/2)
 }

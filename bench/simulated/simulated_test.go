@@ -3,12 +3,15 @@
 package simulated
 
 import (
+	"fmt"
+	"math"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/spindle/spindle/bench/generated"
 	"github.com/spindle/spindle/internal/sim"
 )
 
@@ -69,5 +72,55 @@ func TestABodyThatIsMostlySetUpGetsFewPieces(t *testing.T) {
 			assert.LessOrEqual(t, pieces, 10*cores)
 			return 100*us + time.Duration(hi-lo)
 		}}, 10)
+	}
+}
+
+func TestGeneratedLoopsSeldomLoseAtAnyWidth(t *testing.T) {
+	for cores, loops := range map[int]int{2: 200, 8: 200, 64: 60, 256: 15} {
+		var logRatios float64
+		var over []string
+		for i := range loops {
+			l, m := generated.Draw(32, i), sim.Server(cores)
+			ours, err := Measure(m, Spindle, cores, Generated(l), 3, 8)
+			require.NoError(t, err)
+			theirs, err := Measure(m, Goroutines, cores, Generated(l), 0, 1)
+			require.NoError(t, err)
+			best := min(l.Serial, theirs.Time)
+			if logRatios += math.Log(float64(ours.Time) / float64(best)); ours.Time > best*115/100+us/2 {
+				over = append(over, fmt.Sprint(l, ": ", ours.Time, " against ", best))
+			}
+		}
+		mean := math.Exp(logRatios / float64(loops))
+		t.Logf("%d cores: %.2f× the best rival's time, and %d of %d over the bound: %q", cores, mean, len(over), loops, over)
+		assert.LessOrEqual(t, len(over), 1+loops/15, over)
+		assert.Less(t, mean, 0.9)
+	}
+}
+
+func TestAFirstCallWakesAsManyAsItNeeds(t *testing.T) {
+	r, err := Measure(sim.Server(256), Spindle, 256, Even(us), 0, 1)
+	require.NoError(t, err)
+	assert.Less(t, r.Time, 12*us)
+	r, err = Measure(sim.Server(256), Spindle, 256, Even(time.Millisecond), 0, 1)
+	require.NoError(t, err)
+	assert.Less(t, r.Time, 250*us)
+}
+
+func TestLoopsBackToBackWidenToTheWholeMachine(t *testing.T) {
+	assert.Less(t, measure(t, sim.Server(256), Even(time.Millisecond), 200).Time, 12*us)
+}
+
+func TestProgramsKeepAWideMachineBusy(t *testing.T) {
+	const cores, each = 64, 4 * time.Millisecond
+	for bound, programs := range map[float64][]Program{
+		1 / 0.85: {Recursion(cores*2048, 2*us), Stencil(8*cores, 128, 2*us)},
+		1.3:      {Nested(4, cores*each), Nested(16, cores*each), Callers(4, 4, cores*each), Callers(16, 4, cores*each)},
+	} {
+		for _, p := range programs {
+			took, err := p.Time(sim.Server(cores), 1)
+			require.NoError(t, err)
+			t.Logf("%s: %.2f× the ideal", p.Name, float64(took*cores)/float64(p.Serial))
+			assert.Less(t, float64(took*cores), bound*float64(p.Serial), p.Name)
+		}
 	}
 }

@@ -58,5 +58,7 @@ func (b *balance) learnBalance(o *Outcome, unit time.Duration) {
 	default:
 		b.step = 0
 	}
-	b.skew, b.lag = min(max(b.skew+b.step, -1), 1), lag
+	// In a tree, a late helper says little about the others, and the caller's part is a team's.
+	most := 1 / float32(depth(o.Hands)*depth(o.Hands))
+	b.skew, b.lag = min(max(b.skew+b.step, -most), most), lag
 }

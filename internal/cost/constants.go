@@ -108,8 +108,8 @@ const (
 	PausesPerLook = looks / 2
 )
 
-// timeOf is how long so many units take, or an hour if that is less.
-func timeOf(units int, each float32) time.Duration {
+// TimeOf is how long so many units take, or an hour if that is less.
+func TimeOf(units int, each float32) time.Duration {
 	if d := float32(units) * each; d < float32(time.Hour) {
 		return time.Duration(d)
 	}

@@ -149,7 +149,7 @@ func (c *Cutter) Forecast(units int) time.Duration {
 		return time.Hour
 	}
 	_, unit := c.costs()
-	return timeOf(units, unit)
+	return TimeOf(units, unit)
 }
 
 // Remaining is the time that so many units will take, once this call has given some
@@ -162,8 +162,8 @@ func (c *Cutter) Remaining(left int) time.Duration {
 		return 0
 	}
 	if c.took < minTail { // So short a piece may have been mostly cache misses.
-		return timeOf(left, c.forecast)
+		return TimeOf(left, c.forecast)
 	}
 	_, unit := c.costs()
-	return timeOf(left, unit)
+	return TimeOf(left, unit)
 }

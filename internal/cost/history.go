@@ -40,7 +40,7 @@ type Outcome struct {
 	Own, Waited time.Duration
 }
 
-func (h *History) work(c *Call) time.Duration { return timeOf(c.Iterations, h.unit) }
+func (h *History) work(c *Call) time.Duration { return TimeOf(c.Iterations, h.unit) }
 
 // largeWarmUp allows for a warm-up that grows with the piece, as it was measured on the briefest.
 func (h *History) largeWarmUp() time.Duration { return growth * h.warmUp }
@@ -51,9 +51,14 @@ func (h *History) Known() bool { return h.unit != 0 }
 // Serial is the forecast for a call that runs alone.
 func (h *History) Serial(c *Call) time.Duration { return h.setup + h.work(c) }
 
-// Gain is the forecast of the time that twice so many participants would save.
+// Gain is the forecast of the time that twice so many participants would save. Only a further
+// level of hand-offs has a price; more fills at one level overlap.
 func (h *History) Gain(c *Call, hands int) time.Duration {
-	return h.work(c)/time.Duration(2*hands) - h.price
+	gain := h.work(c) / time.Duration(2*hands)
+	if hands == 1 || depth(2*hands) > depth(hands) && c.Cores > Stride(2*hands) {
+		return gain - h.price
+	}
+	return gain - HandOff/Radix
 }
 
 // Wants reports whether a call is worth learning from. It ended now, and its

@@ -35,6 +35,8 @@ type Plan struct {
 	Woken int           // The participants for which sleeping workers are worth waking.
 	Work  time.Duration // The divisible time to be ready for.
 	Cut   Cut
+	// Scout says to wake just one worker. If that finds the loop still going, it sends for more.
+	Scout bool
 	Offer bool // Workers who come free later are worth having.
 }
 
@@ -60,6 +62,9 @@ func (h *History) Plan(c *Call, p *Plan) {
 	most := min(c.Width, c.Units)
 	if !h.Known() {
 		*p = Plan{Width: most, Woken: most, Work: unknownShare * time.Duration(most), Cut: Always, Offer: true}
+		if p.Scout = most > Radix && c.Units/most > Radix; p.Scout {
+			p.Woken, p.Work = 2, 2*unknownShare
+		}
 		return
 	}
 	expected := h.work(c)
@@ -70,7 +75,10 @@ func (h *History) Plan(c *Call, p *Plan) {
 		width = max(width, woken)
 	}
 	p.Width, p.Woken, p.Work = width, woken, work
-	p.Cut, p.Offer = h.cut(c, width, work, expected), woken > 1
+	p.Cut, p.Offer, p.Scout = h.cut(c, width, work, expected), woken > 1, false
+	if p.Cut == Never && woken > Radix && woken < width { // With the few that are worth waking, shares are longer.
+		p.Cut = min(h.cut(c, woken, work, expected), IfLate)
+	}
 }
 
 func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
@@ -131,7 +139,7 @@ func FixedPatience(p *Plan, known bool) time.Duration {
 // Replan is for the rest of a call whose first pieces took far longer than forecast.
 func Replan(c *Call, done Tally) Plan {
 	left := c.Units - done.Units
-	work := timeOf(left, float32(done.Busy)/float32(done.Units)) + 1
+	work := TimeOf(left, float32(done.Busy)/float32(done.Units)) + 1
 	woken := min(Hands(work, c), c.Width, left)
 	return Plan{Width: max(woken, 1), Woken: woken, Work: work, Cut: Always, Offer: woken > 1}
 }
@@ -157,6 +165,9 @@ func (p *Plan) InOrder(c *Call, hands int) bool {
 // whether to wake others. A wide team wakes the few of its usual workers who sleep, or
 // each call would search for others.
 func (p *Plan) Recruits(awake int) (width int, wake bool) {
+	if p.Scout {
+		return min(p.Width, awake+2), true
+	}
 	width = min(p.Width, max(p.Woken, awake+1))
 	return width, p.Woken > awake+1 || p.Woken >= p.Width || width > Radix
 }

@@ -13,7 +13,7 @@ const Guest = -1
 // find it without being asked again. The zero value is ready. It can be reused, but only
 // on the same pool, since a worker may still be looking at it.
 type Offer struct {
-	// Whoever sets made writes the next three, and then opens the offer.
+	// Whoever sets made writes work and scope, opens the offer, and posts it in a cell.
 	made  atomic.Bool
 	work  Work
 	scope *Scope
@@ -54,27 +54,25 @@ type offers struct {
 }
 
 // Offer asks for so many more guests to run work, from the first reach workers and not on
-// the seat. Only a participant of the loop may call it. It reports false if the pool has so
-// many offers already that none could expect a guest.
-func (p *Pool) Offer(o *Offer, work Work, scope *Scope, guests, reach, seat int) bool {
+// the seat. Only a participant of the loop may call it.
+func (p *Pool) Offer(o *Offer, work Work, scope *Scope, guests, reach, seat int) {
 	if !o.made.Load() && !o.made.Swap(true) {
-		if o.cell = p.offers.post(o); o.cell == nil {
-			o.made.Store(false)
-			return false
-		}
 		o.work, o.scope = work, scope
 		o.inside.Add(open)
-	}
-	if o.inside.Load() < open { // Another participant is making it.
-		return false
+		o.cell = p.offers.post(o)
 	}
 	p.offers.change(o, func(w wish) wish {
 		return wish{int16(min(int(w.guests)+guests, reach)), scope.Priority(), search{int16(reach), int16(seat), true}}
 	})
 	p.dispatch()
-	return true
 }
 
+// Retract sends for no more guests until the offer is made again, and reports whether any were wanted.
+func (p *Pool) Retract(o *Offer) bool {
+	return p.offers.change(o, func(wish) wish { return unpack(0) }).guests > 0
+}
+
+// post returns nil if the pool has so many offers already that none could expect a guest.
 func (all *offers) post(o *Offer) *atomic.Pointer[Offer] {
 	for i := range all.cells {
 		if cell := &all.cells[i]; cell.Load() == nil && cell.CompareAndSwap(nil, o) {
@@ -159,9 +157,9 @@ func (w *Worker) visit(o *Offer) {
 		}
 		w.wokeAnother = o.inside.Dec() == open && o.left.Notify()
 	}()
-	if o.inside.Inc() > open {
+	admitted := o.inside.Inc() > open
+	if w.pool.dispatch(); admitted {
 		w.scope = o.scope
-		w.pool.dispatch()
 		Catch(func() { o.work.Run(Guest, 0, 0) }, &failure)
 	}
 }
@@ -175,8 +173,9 @@ func (p *Pool) End(o *Offer) *Panic {
 	for !o.inside.CompareAndSwap(open, 0) {
 		p.Join(&o.left, cost.SpinTime, func() bool { return o.inside.Load() == open })
 	}
-	p.offers.change(o, func(wish) wish { return unpack(0) })
-	o.cell.Store(nil)
+	if p.Retract(o); o.cell != nil {
+		o.cell.Store(nil)
+	}
 	o.work, o.scope, o.cell = nil, nil, nil
 	o.made.Store(false)
 	return o.failure.Swap(nil)

@@ -6,7 +6,9 @@ package sched
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/spindle/spindle/internal/atomic"
 
@@ -22,7 +24,11 @@ const MaxWorkers = 4096
 type Pool struct {
 	// slots has one entry more than a loop needs. The odd one, the seat, stands
 	// for the caller's CPU, and runs a source's work when there is no caller.
-	slots     []*slot
+	slots []*slot
+	joins []struct { // By slot, each with its own line.
+		Signal
+		_ [host.LineSize - unsafe.Sizeof(Signal{})]byte
+	}
 	idle      idleSet
 	placement *placement // nil unless pinned.
 	meter
@@ -79,6 +85,7 @@ func New(size int, policy *affinity.Policy) (*Pool, error) {
 func newPool(size int, elastic bool) *Pool {
 	p := &Pool{slots: make([]*slot, size), idle: newIdleSet(size), meter: newMeter(size), elastic: elastic}
 	p.procs.Store(int32(host.Procs()))
+	p.joins = slices.Grow(p.joins, size)[:size]
 	p.offers.cells = make([]atomic.Pointer[Offer], 4*size)
 	p.invitations, p.scope = newInvitations(size), Scope{pool: p}
 	for i := range p.slots {

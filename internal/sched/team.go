@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"math/bits"
 	"slices"
 	"time"
 	"unsafe"
@@ -39,9 +40,10 @@ type Team struct {
 	Woke, TookBack bool
 	// Began and Ended are readings of the clock around the leader's own part.
 	Began, Ended time.Duration
-	// Busy is the time of all the parts, and Waited says that the leader ended first.
-	Busy   time.Duration
-	Waited bool
+	// Busy is the time of all the parts. Waited says that the leader ended first, and Stalled
+	// that it ran out of patience.
+	Busy            time.Duration
+	Waited, Stalled bool
 }
 
 // Prepare is the caller's first step. It lets the first order line travel here while
@@ -182,7 +184,8 @@ func (t *Team) join() {
 	for i := 0; i < t.size; {
 		if t.helpers[i].finished() {
 			i++
-		} else if t.Waited = true; !spin.Wait(max(t.patience, cost.Patience)) {
+		} else if t.Waited = true; !spin.Wait(max(t.patience, cost.Patience*time.Duration(bits.Len(uint(t.stride))))) {
+			t.Stalled = true
 			t.takeBack()
 			break
 		}

@@ -197,7 +197,7 @@ func (c *Call) runWhole(team *sched.Team, hands, own int) {
 func (c *Call) learnWhole(team *sched.Team, hands int) {
 	c.IDs = hands
 	c.counts.Shared.Inc()
-	if !c.history.Wants(&c.Call, team.Busy, hands, team.Ended) {
+	if !team.Stalled && !c.history.Wants(&c.Call, team.Busy, hands, team.Ended) {
 		return
 	}
 	now := host.Now()

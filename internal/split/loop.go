@@ -3,6 +3,7 @@ package split
 import (
 	"cmp"
 	"math/bits"
+	"time"
 
 	"github.com/spindle/spindle/internal/atomic"
 
@@ -14,9 +15,11 @@ import (
 // loop is the shared state of a call that runs in pieces. Its records are reused on one pool.
 type loop struct {
 	// The first line changes with each call.
-	work   sched.Work
-	ticket uint64
-	_      host.Pad
+	work     sched.Work
+	ticket   uint64
+	began    time.Duration // If there is a scout.
+	stepTime float32       // Then also the latest measurement, in nanoseconds. Peek and poke it.
+	_        host.Pad
 	// The rest is written only if it changes, which leaves it in the helpers' caches.
 	layout
 	entry   sched.Work // What helpers and guests run.
@@ -82,7 +85,9 @@ func (l *loop) begin(c *Call, seat, hands int) {
 		clear(l.shares) // No word may be left from the last time round.
 		l.ticket++
 	}
-	l.work = c.work
+	if l.work, l.began, l.stepTime = c.work, 0, 0; c.plan.Scout {
+		l.began = host.Now()
+	}
 	shift := max(bits.Len(uint(c.Units-base))-rangeBits+1, 0)
 	steps := (c.Units-base-1)>>shift + 1
 	host.Update(&l.layout, layout{
@@ -92,7 +97,7 @@ func (l *loop) begin(c *Call, seat, hands int) {
 	if l.used.Load() != int32(used) {
 		l.used.Store(int32(used))
 	}
-	if hungry := !c.plan.Offer || c.plan.Width < call.Width; l.hungry.Load() != hungry {
+	if hungry := !c.plan.Offer || max(hands, c.plan.Woken) < call.Width; l.hungry.Load() != hungry {
 		l.hungry.Store(hungry)
 	}
 }

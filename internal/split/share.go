@@ -68,29 +68,33 @@ const (
 // has several if it could recruit nobody for them.
 func (l *loop) Run(worker, lo, hi int) {
 	if worker == sched.Guest {
-		l.visit()
+		l.visit(helper)
 	}
 	offer := l.offers
 	for id := lo; id < hi; id++ {
-		if _, from, to := l.unclaimed(id); (from < to || id == worker) && !l.shares[id].owned.Swap(true) {
-			if offer && id+1 < hi {
-				l.askFor(hi-id-1, cost.Reach(l.cutter.Forecast(l.steps), l.call.Cores, l.extent), l.seat)
-			}
-			offer = false
+		if _, from, to := l.unclaimed(id); from == to && id != worker {
+			continue
+		}
+		if offer && id+1 < hi {
+			l.askFor(hi-id-1, cost.Reach(l.cutter.Forecast(l.steps), l.call.Cores, l.extent), l.seat)
+		}
+		if offer = false; !l.shares[id].owned.Swap(true) {
 			l.participate(id, min(role(worker), helper))
+		} else if id == worker { // A guest has come first, and so has left another share.
+			l.visit(min(role(worker), helper))
 		}
 	}
 }
 
 // visit takes part under a free id, which is the caller's only as a last resort.
-func (l *loop) visit() {
+func (l *loop) visit(as role) {
 	for i := range l.call.Width {
 		id := (l.homes + i) % l.call.Width
 		if s := &l.shares[id]; !s.owned.Load() && !s.owned.Swap(true) {
 			for used := l.used.Load(); int(used) <= id && !l.used.CompareAndSwap(used, int32(id+1)); {
 				used = l.used.Load()
 			}
-			if spent := l.participate(id, helper); !spent {
+			if spent := l.participate(id, as); !spent {
 				return
 			}
 		}
@@ -145,7 +149,9 @@ func (l *loop) drain(id int, as role) (spent bool) {
 		if !l.shares[source].rest.CompareAndSwap(word, l.pack(end, hi)) {
 			continue
 		}
-		if end < hi && l.hungry.Load() && l.offerRest(s, hi-end) {
+		// The first guest under an id sends for more, while there are ids for them.
+		newcomer := s.cutter.Pieces == 0 && id >= l.homes && id+1 < l.call.Width
+		if end < hi && (newcomer || l.hungry.Load()) && l.offerRest(s, hi-end) {
 			began = host.Now()
 		}
 		began = l.runPiece(s, id, l.unit(lo), l.unit(end), end-lo, began)
@@ -171,8 +177,13 @@ func (l *loop) runPiece(s *share, id, lo, hi, steps int, began time.Duration) (e
 func (l *loop) findMore(id int) bool {
 	for cutter := &l.shares[id].cutter; ; l.hungry.Store(true) {
 		hungry := l.hungry.Load()
-		if quits := cutter.Spent() || hungry && cutter.Brief(); !quits && l.steal(id) {
+		quits := cutter.Spent() || hungry && cutter.Brief()
+		if !quits && l.steal(id) {
 			return true
+		}
+		// A newcomer has looked at every share, so more guests would only keep the loop from ending.
+		if !quits && cutter.Pieces == 0 && l.pool.Retract(&l.offer) {
+			continue
 		}
 		if hungry {
 			return false
@@ -228,6 +239,9 @@ func (l *loop) richest(thief int) (victim int) {
 // offerRest asks for guests if so many steps are worth them, and reports whether it did.
 func (l *loop) offerRest(s *share, left int) bool {
 	work := s.cutter.Remaining(left)
+	if l.began != 0 {
+		work = l.scout(s, left, work)
+	}
 	guests := min(cost.Hands(work, &l.call)-1, left, l.call.Width-1, cost.Radix)
 	if guests < 1 {
 		return false
@@ -241,8 +255,21 @@ func (l *loop) offerRest(s *share, left int) bool {
 	return true
 }
 
-func (l *loop) askFor(guests, reach, seat int) {
-	if !l.pool.Offer(&l.offer, l.entry, l.scope, guests, reach, seat) {
-		l.hungry.Store(true) // So that it is tried again.
+// scout lets a newcomer to a first call go by what others have measured. If it is late, and
+// nobody has anything to show yet, their first units must be long.
+func (l *loop) scout(s *share, left int, measured time.Duration) time.Duration {
+	switch each := host.Peek(&l.stepTime); {
+	case measured > 0:
+		host.Poke(&l.stepTime, float32(measured)/float32(left))
+	case s.cutter.Pieces > 0 || s == &l.shares[0]:
+	case each > 0:
+		return cost.TimeOf(left, each)
+	case host.Due(l.began, cost.BriefSpin, host.Now()):
+		return s.cutter.Forecast(left)
 	}
+	return measured
+}
+
+func (l *loop) askFor(guests, reach, seat int) {
+	l.pool.Offer(&l.offer, l.entry, l.scope, guests, reach, seat)
 }

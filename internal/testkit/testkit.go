@@ -91,12 +91,13 @@ type Peak struct {
 	now, Most int64
 }
 
-// Add changes the current amount.
-func (p *Peak) Add(n int64) {
+// Add changes the current amount, and returns it.
+func (p *Peak) Add(n int64) int64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.now += n
 	p.Most = max(p.Most, p.now)
+	return p.now
 }
 
 // Spin keeps the CPU busy for about d, also where time.Now is coarse.
