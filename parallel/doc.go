@@ -1,7 +1,7 @@
-// Package parallel runs loops and reductions on a pool's workers.
+// Package parallel runs loops, reductions, scans and sorts on a pool's workers.
 //
 // There is no threshold to tune: a loop too small to share runs on its caller,
-// for some tens of nanoseconds more than a plain one. Every entry point keeps
+// for some tens of nanoseconds more than a plain one. Every loop keeps
 // these promises:
 //
 //   - A body gets non-empty pieces that keep the range's stride. Together they
@@ -17,6 +17,7 @@
 //     [*pool.Panic]. runtime.Goexit in a body ends the caller's goroutine.
 //   - Misuse panics before any work starts.
 //
-// The library allocates nothing in steady state. A body escapes, so a closure
+// Except to sort, the library allocates nothing in steady state.
+// A body escapes, so a closure
 // made anew for each call costs one allocation; reuse it, or use [Run], to avoid that.
 package parallel

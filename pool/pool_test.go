@@ -1,6 +1,7 @@
 package pool_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/spindle/spindle/affinity"
 	"github.com/spindle/spindle/internal/testkit"
+	"github.com/spindle/spindle/parallel/task"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -102,4 +104,20 @@ func ExampleNew() {
 	defer p.Close()
 	fmt.Println(p.Size())
 	// Output: 4
+}
+
+func ExampleBlock() {
+	p, err := pool.New(pool.Workers(1))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer p.Close()
+	g, message := task.NewGroup(context.Background(), task.On(p)), make(chan string)
+	// Whichever task starts first lends the only worker's place to the other.
+	_ = g.Go(func(*task.Task) error { pool.Block(func() { fmt.Println(<-message) }); return nil })
+	_ = g.Go(func(*task.Task) error { pool.Block(func() { message <- "no deadlock" }); return nil })
+	fmt.Println(g.Wait(context.Background()))
+	// Output:
+	// no deadlock
+	// <nil>
 }

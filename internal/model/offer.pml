@@ -1,70 +1,56 @@
 /* One offer, made and ended twice, on SLOTS slots, of which another loop holds one for a
    while. Each inline is the Go method of that name in package sched, and each step has one
-   atomic access or touches only what the pool's lock guards. The caller may wait for a guest
-   before it ends the offer, so that a forgotten offer shows as an invalid end state. No guest
-   may be inside the work after End. The Signal is left to slot.pml.
+   atomic access. The caller may wait for a guest before it ends the offer, so that a forgotten
+   offer shows as an invalid end state. No guest may be inside the work after End. The Signal is
+   left to slot.pml.
 
    Planted faults, beside those of idle.pml:
-   -DNO_RECHECK  End does not count the guests again under the lock. */
+   -DNO_RECHECK  End shuts the offer without counting the guests again. */
 
 #ifndef SLOTS
 #define SLOTS 1
 #endif
 #include "idle.pml"
 
-bool locked, any;          /* With one offer, any also stands for made and for the list. */
-byte toSend, sent, guests; /* toSend is the offer's wanted. */
+bool admits;        /* The bit open of the word inside. */
+byte guests, wish;  /* The rest of that word, and the guests not yet sent for. */
 bool filled[SLOTS];
-bool open, visited;        /* For the assertions. */
+bool open, visited; /* For the assertions. */
 
+/* It sends one guest, who sends for the next. The second is only for speed. */
 inline sendGuests() {
     if
-    :: any ->
-       atomic { !locked -> locked = true };
-       do
-       :: toSend > 0 && sent < 2 + guests ->
-          orWant();
-          if
-          :: got == NONE -> break
-          :: else -> atomic { toSend--; sent++; filled[got] = true; got = NONE }
-          fi
-       :: else -> break
-       od;
-       locked = false
+    :: wish > 0 ->
+       orWant();
+       if
+       :: got != NONE -> atomic { wish = (wish > 0 -> wish - 1 : 0) }; atomic { filled[got] = true; got = NONE }
+       :: else
+       fi
     :: else
     fi
 }
 
 inline Offer() {
-    atomic { !locked -> any = true; toSend = 2 };
+    admits = true;
+    wish = 2;
     sendGuests()
 }
 
-inline admitGuest() { atomic { !locked -> ok = (sent > 0); if :: ok -> sent--; guests++ :: else fi } }
-
 inline visit() {
-    admitGuest();
-    if
-    :: ok -> ok = false; sendGuests(); atomic { assert(open); visited = true }; guests--
-    :: else
-    fi
+    atomic { guests++; ok = admits };
+    sendGuests();
+    if :: atomic { ok -> ok = false; assert(open); visited = true } :: else fi;
+    guests--
 }
 
 inline End() {
-    do
-    :: !any -> break
-    :: else ->
-       guests == 0;
-       atomic {
-           !locked;
-           if
-#ifndef NO_RECHECK
-           :: guests > 0
+#ifdef NO_RECHECK
+    guests == 0;
+    admits = false;
+#else
+    atomic { guests == 0 -> admits = false };
 #endif
-           :: else -> any = false; toSend = 0; sent = 0
-           fi
-       }
-    od
+    wish = 0
 }
 
 active [SLOTS] proctype worker() {

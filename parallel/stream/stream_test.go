@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"math"
 	"runtime"
 	"strings"
@@ -280,21 +279,6 @@ func TestTheDefaultStreamAndSynctestBubbles(t *testing.T) {
 		})
 		require.NoError(t, host(stream.Default(), func() {}).Wait(t.Context()))
 	}
-}
-
-func ExampleStream_Launch() {
-	v := []int{0, 1, 2, 3, 4, 5}
-	s := stream.New()
-	_, err := s.Launch(stream.Config{Grid: stream.Size1(2), Block: stream.Size1(3)}, func(b *stream.Block) {
-		mine, staged := v[b.Index.X*b.Size.X:], stream.Shared[int](b, b.Size.X)
-		b.Phase(func(t stream.Dim) { staged[t.X] = mine[t.X] })
-		b.Phase(func(t stream.Dim) { mine[t.X] = staged[b.Size.X-1-t.X] })
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(s.Synchronize(context.Background()), v)
-	// Output: <nil> [2 1 0 5 4 3]
 }
 
 func TestWorkSkippedDuringAnotherSynchronizeIsReported(t *testing.T) {

@@ -11,5 +11,5 @@
 // waiter get its error. A panic arrives as a [*pool.Panic].
 //
 // A task may run parallel loops, which idle workers join. It may wait for other
-// tasks, and should wrap other long waits in [pool.Block].
+// tasks, which it then runs itself, and should wrap other long waits in [pool.Block].
 package task

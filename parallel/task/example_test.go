@@ -63,3 +63,35 @@ func ExampleGraph() {
 	// 4 6 <nil>
 	// 700000
 }
+
+func ExampleReads() {
+	g := task.NewGroup(context.Background())
+	var x, double, square int
+	_ = g.Go(func(*task.Task) error { x = 5; return nil }, task.Writes(&x))
+	// These two wait for the writer, and may run together.
+	_ = g.Go(func(*task.Task) error { double = 2 * x; return nil }, task.Reads(&x))
+	_ = g.Go(func(*task.Task) error { square = x * x; return nil }, task.Reads(&x))
+	err := g.Wait(context.Background())
+	fmt.Println(double, square, err)
+	// Output: 10 25 <nil>
+}
+
+func ExampleWrites() {
+	g := task.NewGroup(context.Background())
+	var text string
+	for _, word := range []string{"in ", "this ", "order"} {
+		_ = g.Go(func(*task.Task) error { text += word; return nil }, task.Writes(&text))
+	}
+	err := g.Wait(context.Background())
+	fmt.Println(text, err)
+	// Output: in this order <nil>
+}
+
+func ExampleNewPromise() {
+	g := task.NewGroup(context.Background())
+	input, resolve := task.NewPromise[string](g)
+	length := task.Spawn(g, func(*task.Task) (int, error) { return len(input.Value()), nil }, task.After(input))
+	go resolve("from elsewhere", nil)
+	fmt.Println(length.Wait(context.Background()))
+	// Output: 14 <nil>
+}
