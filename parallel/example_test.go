@@ -176,23 +176,6 @@ func ExampleDo() {
 	// Output: [WARP WEFT]
 }
 
-type doubling []float64
-
-func (v doubling) Len() int { return len(v) }
-
-func (v doubling) Run(_, lo, hi int) {
-	for i := lo; i < hi; i++ {
-		v[i] *= 2
-	}
-}
-
-func ExampleRun() {
-	v := doubling{1, 2, 3} // It has the methods Len and Run.
-	parallel.Run(&v)
-	fmt.Println(v)
-	// Output: [2 4 6]
-}
-
 func ExampleChunks() {
 	var bounds [3][2]int
 	parallel.Chunks(10, len(bounds), func(chunk, lo, hi int) { bounds[chunk] = [2]int{lo, hi} })

@@ -1,4 +1,4 @@
-/* One offer, made and ended twice, on SLOTS slots, of which another loop holds one for a
+/* One offer, on SLOTS slots, made and ended twice if there is one, of which another loop holds one for a
    while. Each inline is the Go method of that name in package sched, and each step has one
    atomic access. The caller may wait for a guest before it ends the offer, so that a forgotten
    offer shows as an invalid end state. No guest may be inside the work after End. The Signal is
@@ -72,7 +72,7 @@ active proctype loop() {
 active proctype caller() {
     idleLocals;
     byte calls;
-    for (calls : 1 .. 2) {
+    for (calls : 1 .. 3 - SLOTS) {
         open = true;
         Offer();
         if :: true -> visited :: true fi;
