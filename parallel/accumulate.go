@@ -65,7 +65,7 @@ type buffer[T reduce.Number] struct {
 	into   []T // While it is being added.
 }
 
-func (a *accumulation[T]) compute(_, block, _ int, out []*buffer[T]) {
+func (a *accumulation[T]) Compute(_, block, _ int, out []*buffer[T]) {
 	out[0] = a.Identity()
 	a.body(out[0].values[:a.length:a.length], a.slice(a.x, block))
 }

@@ -75,7 +75,7 @@ func extremeOf[T reduce.Number](xs []T, op reduce.Op[T], greatest bool, opts []O
 	return operator.Canonical(value)
 }
 
-func (k *valueSearch[T]) compute(_, lo, units int, out []T) {
+func (k *valueSearch[T]) Compute(_, lo, units int, out []T) {
 	if _, xs := k.part(lo, units); k.greatest {
 		out[0] = reduce.MaxSlice(xs)
 	} else {
@@ -92,7 +92,7 @@ func indexOfExtreme[T reduce.Number](xs []T, op reduce.Op[reduce.Indexed[T]], gr
 	return found.Index
 }
 
-func (k *indexSearch[T]) compute(_, lo, units int, out []reduce.Indexed[T]) {
+func (k *indexSearch[T]) Compute(_, lo, units int, out []reduce.Indexed[T]) {
 	from, xs := k.part(lo, units)
 	var index int
 	if k.greatest {

@@ -15,8 +15,8 @@ import (
 
 // source yields the partial results of a reduction.
 type source[T any] interface {
-	// compute sets out[i] to the result of so many units from lo + i×units.
-	compute(worker, lo, units int, out []T)
+	// Compute sets out[i] to the result of so many units from lo + i×units.
+	Compute(worker, lo, units int, out []T)
 }
 
 // partial is the result of the units from lo to hi.
@@ -141,7 +141,7 @@ func (m *merger[T]) Run(worker, lo, hi int) {
 		if !m.loosely {
 			units, out = 1, s.batch[:min(m.batch, 1<<bits.TrailingZeros(uint(lo|m.batch)), 1<<(bits.Len(uint(hi-lo))-1))]
 		}
-		m.source.compute(worker, lo, units, out)
+		m.source.Compute(worker, lo, units, out)
 		p := partial[T]{lo, lo + units*len(out), out[0]}
 		if len(out) > 1 {
 			p.value = m.tree(out)
@@ -167,7 +167,7 @@ func (m *merger[T]) push(stack []partial[T], p partial[T]) []partial[T] {
 // rowMerger is a merger that uses its row.
 type rowMerger[T any] merger[T]
 
-func (m *rowMerger[T]) Run(worker, lo, hi int) { m.source.compute(worker, lo, 1, m.row[lo:hi]) }
+func (m *rowMerger[T]) Run(worker, lo, hi int) { m.source.Compute(worker, lo, 1, m.row[lo:hi]) }
 
 // remerger is a merger whose units are its loose results.
 type remerger[T any] merger[T]

@@ -115,7 +115,7 @@ type lineReduction[T any] struct {
 	reduction[T]
 }
 
-func (r *lineReduction[T]) compute(worker, lo, units int, out []T) {
+func (r *lineReduction[T]) Compute(worker, lo, units int, out []T) {
 	x, body, a, last := r.x, r.body, &r.grid.z, len(out)-1
 	// Only a block that ends the range can be ragged, or overflow.
 	start, stride := x.Start+lo*a.step*x.Inc, units*a.step*x.Inc
@@ -142,7 +142,7 @@ type boxReduction[T any] struct {
 	reduction[T]
 }
 
-func (r *boxReduction[T]) compute(worker, lo, units int, out []T) {
+func (r *boxReduction[T]) Compute(worker, lo, units int, out []T) {
 	for i := range out {
 		first := true
 		add := func(value T) { // A piece for an exact operator may be several boxes.

@@ -52,7 +52,7 @@ type vectorKernel[T reduce.Float] struct {
 	merger[T]
 }
 
-func (k *vectorKernel[T]) compute(_, lo, _ int, out []T) {
+func (k *vectorKernel[T]) Compute(_, lo, _ int, out []T) {
 	for i := range out {
 		if from, to := k.start(lo+i), k.start(lo+i+1); k.ys == nil {
 			out[i] = reduce.SumSlice(k.xs[from:to])

@@ -8,7 +8,7 @@ type Number interface {
 }
 
 // IsNaN is math.IsNaN for any number.
-func IsNaN[T Number](x T) bool { return x != x } //nolint:gocritic,staticcheck // Only a NaN differs from itself.
+func IsNaN[T Number](x T) bool { return x != x } //nolint:gocritic // Only a NaN differs from itself.
 
 // Canonical replaces any NaN by one and the same. Processors differ in which they give.
 func Canonical[T Number](x T) T {

@@ -93,7 +93,8 @@ func (s *Source) Holds() bool {
 func (a *awaiting) try(stalled bool) (tried, found bool) {
 	c, p := a.caller, a.source.pool
 	direct := (a.Inline || a.ctx.Done() == nil) && c.depth < maxDepth
-	if !(direct && a.Whole && !stalled || a.ready()) || p.parent != nil && !host.InBubble() {
+	searches := direct && a.Whole && !stalled // It takes its place before more work makes a guest take that.
+	if !searches && !a.ready() || p.parent != nil && !host.InBubble() {
 		return false, false
 	}
 	pl, held := c.placeIn(p)

@@ -61,7 +61,7 @@ func raise(p *Panic) {
 func Catch(fn func(), failure **Panic) {
 	if catch(fn, failure) {
 		(*failure).Value, (*failure).blank = nil, false // Goexit would not have come back here.
-		(*failure).watched()
+		(*failure).Watch()
 	}
 }
 

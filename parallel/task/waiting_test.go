@@ -56,7 +56,7 @@ var waits = map[string]func(ctx context.Context, fn func()) error{
 
 func eachWait(t *testing.T, test func(t *testing.T, wait func(fn func()))) {
 	for name, wait := range waits {
-		for kind, ctx := range map[string]context.Context{"": context.Background(), " with a deadline": t.Context()} {
+		for kind, ctx := range map[string]context.Context{"": context.Background(), "/cancellable": t.Context()} {
 			t.Run(name+kind, func(t *testing.T) { test(t, func(fn func()) { assert.NoError(t, wait(ctx, fn)) }) })
 		}
 	}
