@@ -16,8 +16,8 @@ import (
 // is added to dst. The blocks depend only on x, len(dst), [Grain] and [Align], so the result
 // has the same bits for any number of workers.
 //
-// Each block costs two passes over a buffer, so by default there are few: at most √n/2 and at
-// most 256, and for a dst of 16,384 elements or more perhaps only 4. That also bounds the
+// Each block costs two passes over a buffer, so by default there are few: about √n/2 at
+// most, never over 256, and for a dst of 16,384 elements or more perhaps only 4. That also bounds the
 // participants. If each index is much more work than such a pass, set the size of a block with Grain.
 func Accumulate[T reduce.Number](dst []T, x Range, body func(acc []T, x Range), opts ...Option) {
 	mustHave(body != nil, "body")

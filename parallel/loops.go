@@ -33,7 +33,8 @@ type pieces func(lo, hi int)
 func (body pieces) Run(_, lo, hi int) { body(lo, hi) }
 
 // For1D is [For] for any range. The body also gets a worker id, which is below the
-// pool's size and which no other running body of this call has.
+// pool's size and which no other running body of this call has. Use [Scratch] for storage by
+// worker id, since a library cannot know which pool it runs on.
 func For1D(x Range, body func(worker int, x Range), opts ...Option) {
 	r := records.Get().(*record)
 	r.line = callable.Loop1D{X: x, Body: body}

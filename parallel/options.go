@@ -40,10 +40,12 @@ func On(p *pool.Pool) Option {
 }
 
 // Grain sets the fewest iterations in a piece. A loop never needs it for speed.
-// In a reduction or scan it sets the size of the blocks, and so affects rounding.
+// In a reduction or scan it sets the size of the blocks, and so affects rounding. The last
+// block takes the remainder too, and blocks are larger if there would be more than 4,096.
 func Grain(n int) Option { return number(grainOption, "Grain", n) }
 
-// Workers sets the most participants, the caller included. 1 is serial.
+// Workers sets the most participants, the caller included. 1 is serial. It does not
+// apply to the calls that the body makes.
 func Workers(n int) Option { return number(workersOption, "Workers", n) }
 
 // Align makes every piece start a multiple of n iterations from the start of the

@@ -16,7 +16,8 @@ import (
 // Unless Grain is given, its body gets pieces that vary from call to call, as in [For1D].
 // See [reduce.Exact].
 //
-// The operator may change a result that body has returned.
+// An operator may change its left argument. If this one does, body must return memory of its
+// own, and not a part of the input.
 func Reduce[T any](x Range, op reduce.Op[T], body func(worker int, x Range) T, opts ...Option) T {
 	mustHave(body != nil, "body")
 	r, home := host.Borrow[lineReduction[T]]()
@@ -37,7 +38,9 @@ func ReduceFloat64(x Range, body func(worker int, x Range) float64, opts ...Opti
 	return Reduce(x, reduce.Sum[float64](), body, opts...)
 }
 
-// ReduceInt64 is [Reduce] with addition, which is exact and wraps on overflow.
+// ReduceInt64 is [Reduce] with addition, which is exact and wraps on overflow. Its pieces
+// vary from call to call. If body depends on their bounds, as one does that seeds a random
+// generator from them, pass [Grain] to fix them.
 //
 //go:noinline
 func ReduceInt64(x Range, body func(worker int, x Range) int64, opts ...Option) int64 {

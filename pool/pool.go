@@ -60,7 +60,8 @@ func New(opts ...Option) (*Pool, error) {
 func (p *Pool) Size() int { return p.engine().Size() }
 
 // Close ends the workers and undoes their binding. Later loops run on their
-// callers, and later tasks and launches are refused.
+// callers, and later tasks and launches are refused, unless accepted work makes them and
+// names no pool.
 //
 // It waits for the tasks and launches that can run, unless one of them is the
 // caller. Those that wait for a promise or another pool still run, later. It does
@@ -72,7 +73,8 @@ func (p *Pool) Close() { p.engine().Close() }
 func (p *Pool) Closed() bool { return p.engine().Closed() }
 
 // Block calls fn, which may block for long. If the caller is a task, another worker
-// takes its place until fn returns.
+// takes its place until fn returns. A task that waits for another by way of a channel or a
+// lock needs this, or such tasks could fill the pool.
 func Block(fn func()) { sched.Block(fn) }
 
 // Priority orders the tasks and streams that are ready. It never interrupts one.

@@ -117,7 +117,7 @@ func New(opts ...Option) *Stream {
 // Config is the shape of a launch.
 type Config struct {
 	Grid  Size   // In blocks. An empty grid completes without a call.
-	Block Size   // In threads. The zero value stands for one thread.
+	Block Size   // In threads. The zero value stands for one thread. With an axis of 0, phases call nothing.
 	Name  string // For a pool's timeline and go tool trace; by default the kernel's.
 }
 

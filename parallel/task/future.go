@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spindle/spindle/internal/sched"
 	"github.com/spindle/spindle/pool"
@@ -70,7 +71,11 @@ func (f *Future[T]) resolve(err error) {
 		t.failure.Store(&failure{err: err, panic: sched.PanicIn(err)})
 		status = failed
 	}
-	t.group.outside.release(t.seal(status), t.failure.Load())
+	var urgentFirst successors // A free worker starts on the first at once.
+	for _, s := range slices.SortedStableFunc(t.seal(status).all, byUrgency) {
+		urgentFirst.add(s)
+	}
+	t.group.outside.release(urgentFirst, t.failure.Load())
 	t.ring()
 }
 

@@ -172,6 +172,7 @@ func (g *Graph) plan() error {
 			g.sinks++
 		}
 	}
+	slices.SortStableFunc(g.roots, byUrgency)
 	g.planned = true
 	return nil
 }

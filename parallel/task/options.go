@@ -39,7 +39,8 @@ type Dependency interface{ task() *Task }
 func After(deps ...Dependency) Option { return Option{kind: afterOption, after: deps} }
 
 // Reads makes the task wait for the last one before it that [Writes] the same
-// address. Only the address counts: p is a key, and is never followed.
+// address. Only the address counts: p is a key, and is never followed. Two slices that share
+// memory are different variables, so name the memory, as in &v[0], and not the slice.
 func Reads[T any](p *T) Option { return access(readsOption, unsafe.Pointer(p)) }
 
 // Writes makes the task wait for all before it, in its group or graph, that read
@@ -97,7 +98,8 @@ func On(p *pool.Pool) Setting {
 }
 
 // Budget keeps the [Memory] of a [Graph] within so many bytes. Only a graph can
-// have one, because only there is it known in advance that the work will fit.
+// have one, because only there is it known in advance that the work will fit. It panics
+// if bytes is less than 1.
 func Budget(bytes int64) Setting {
 	if bytes < 1 {
 		panic(fmt.Sprintf("task: Budget is %d; it must be at least 1", bytes))

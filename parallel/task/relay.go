@@ -14,6 +14,7 @@ type relay struct {
 func newRelay(t *Task) *Task {
 	r := &relay{to: t}
 	r.node.body = r
+	r.node.rank.Set(t.rank.Load())
 	t.pending.Inc()
 	r.stop = context.AfterFunc(t.group.ctx, t.deliver)
 	return &r.node

@@ -12,8 +12,7 @@ import (
 	"github.com/spindle/spindle/pool"
 )
 
-// Task is a running task's view of itself. Futures, data dependencies, graphs and
-// budgets all come down to its count of things to wait for.
+// Task is a running task's view of itself.
 type Task struct {
 	body  body
 	group *Group
@@ -36,6 +35,8 @@ type Task struct {
 }
 
 func (t *Task) priority() pool.Priority { return pool.Priority(t.rank.Load()) }
+
+func byUrgency(a, b *Task) int { return int(b.priority() - a.priority()) }
 
 type body interface{ run(t *Task) error }
 
@@ -222,7 +223,7 @@ func (t *Task) Context() context.Context { return t.group.ctx }
 
 // Respawn makes the task run again once it has returned and the futures in deps
 // are done. It holds no worker meanwhile. Its result is that of its last run. If
-// this run fails, that too is reported once deps are done.
+// the current run fails, the task does not run again, and reports that failure once deps are done.
 func (t *Task) Respawn(deps ...Dependency) {
 	t.mustSuit(deps, nil)
 	if !t.respawning {

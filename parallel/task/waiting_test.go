@@ -491,3 +491,17 @@ func TestAContextFromOutsideEndsAWaitInABubble(t *testing.T) {
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 	})
 }
+
+func TestAPromiseReleasesUrgentTasksFirst(t *testing.T) {
+	for range 20 {
+		g := group(t, 1)
+		var order []pool.Priority
+		gate, open := task.NewPromise[int](g)
+		for _, p := range []pool.Priority{pool.Low, pool.Regular, pool.High} {
+			spawn(g, func() { order = append(order, p) }, task.After(gate), task.Priority(p))
+		}
+		open(0, nil)
+		require.NoError(t, g.Wait(t.Context()))
+		require.Equal(t, []pool.Priority{pool.High, pool.Regular, pool.Low}, order)
+	}
+}
