@@ -4,7 +4,6 @@ import (
 	"reflect"
 
 	"github.com/spindle/spindle/internal/host"
-	"github.com/spindle/spindle/internal/operator"
 	"github.com/spindle/spindle/reduce"
 )
 
@@ -72,7 +71,7 @@ func extremeOf[T reduce.Number](xs []T, op reduce.Op[T], greatest bool, opts []O
 	k, home := host.Borrow[valueSearch[T]]()
 	value := k.find(k, xs, op, greatest, opts)
 	home.Put(k)
-	return operator.Canonical(value)
+	return value
 }
 
 func (k *valueSearch[T]) Compute(_, lo, units int, out []T) {

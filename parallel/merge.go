@@ -43,10 +43,13 @@ type merger[T any] struct {
 type traits[T any] struct {
 	op    reduce.Op[T]
 	tree  func(parts []T) T
-	batch int // The most units that are computed before any are combined: a power of two.
+	nans  nanFixer[T] // Or nil.
+	batch int         // The most units that are computed before any are combined: a power of two.
 	// exact is reduce.IsExact, and same says that op can be compared with the next call's.
 	exact, same bool
 }
+
+type nanFixer[T any] interface{ Canonical(x T) T }
 
 // plainBatch is the batch for results that take two words at most and refer to nothing.
 // A reduction that has no more units keeps its results in a row, and combines them at the end.
@@ -66,13 +69,21 @@ func (m *merger[T]) use(from source[T], op reduce.Op[T]) {
 	}
 	kind, result := reflect.TypeOf(op), reflect.TypeFor[T]()
 	m.source, m.traits = from, traits[T]{op: op, batch: 1, exact: reduce.IsExact(op), same: kind.Kind() == reflect.Pointer || kind.Size() == 0 && kind.Comparable()}
-	if result.Size() <= 16 && result.Kind() != reflect.String && !operator.Refers(result) {
+	if m.nans, _ = op.(nanFixer[T]); result.Size() <= 16 && result.Kind() != reflect.String && !operator.Refers(result) {
 		m.batch, m.tree = plainBatch, operator.TreeOf[T](op)
 	}
 }
 
 // run returns the combination of all the units of the source.
 func (m *merger[T]) run(s *settings, code uintptr, units, iterations int) T {
+	total := m.combineAll(s, code, units, iterations)
+	if m.nans != nil {
+		return m.nans.Canonical(total)
+	}
+	return total
+}
+
+func (m *merger[T]) combineAll(s *settings, code uintptr, units, iterations int) T {
 	if s.Kind = cost.Blocks; m.loosely {
 		s.Kind = cost.Ranges
 	} else if m.tree != nil && units <= m.batch {

@@ -1,9 +1,12 @@
 package parallel_test
 
 import (
+	"container/list"
 	"fmt"
+	"math"
 	"math/big"
 	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"testing"
 	"time"
@@ -156,4 +159,23 @@ func TestRunningSumsNeverFall(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestANaNResultHasTheSameBitsOnAnyWorkers(t *testing.T) {
+	body := func(_ int, x R) float64 { return math.Float64frombits(0xfff8<<48 | uint64(x.Start)) }
+	for _, op := range []reduce.Op[float64]{reduce.Sum[float64](), reduce.Min[float64]()} {
+		for _, workers := range []int{1, 3} {
+			got := parallel.Reduce(parallel.N(1<<22), op, body, parallel.On(testkit.Pool(t, workers)), fresh())
+			assert.Equal(t, math.Float64bits(math.NaN()), math.Float64bits(got))
+		}
+	}
+}
+
+func TestCopiesOfAnIdentityAreWhole(t *testing.T) {
+	address := netip.MustParseAddr("0.0.0.0")
+	assert.Zero(t, address.Compare(reduce.New(address, func(a, _ netip.Addr) netip.Addr { return a }).Identity()))
+	one, join := list.New(), reduce.New(list.New(), func(a, b *list.List) *list.List { a.PushBackList(b); return a })
+	one.PushBack(7)
+	both := reduce.Fold(join, []*list.List{one, one})
+	assert.Equal(t, []int{2, 7, 7}, []int{both.Len(), both.Front().Value.(int), both.Back().Value.(int)})
 }

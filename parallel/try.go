@@ -114,6 +114,17 @@ func (a *attempt) Run(worker, lo, hi int) {
 		pprof.SetGoroutineLabels(a.ctx)
 		defer pprof.SetGoroutineLabels(context.Background())
 	}
+	returned := false
+	defer func() {
+		if !returned { // A panic stops the others' parts too.
+			a.failed.Store(true)
+		}
+	}()
+	a.runParts(worker, lo, hi)
+	returned = true
+}
+
+func (a *attempt) runParts(worker, lo, hi int) {
 	var cutter cost.Cutter
 	var lookedAt, left time.Duration
 	for began := host.Now(); lo < hi && !a.failed.Load(); {

@@ -129,3 +129,20 @@ func TestTryTakesNoSlowFirstPieceForASetUp(t *testing.T) {
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	assert.LessOrEqual(t, done, 21)
 }
+
+func TestAPanicInTryStopsThePartsOfOtherPieces(t *testing.T) {
+	var panicked atomic.Bool
+	var late atomic.Int32
+	testkit.Recovered(func() {
+		_ = parallel.Try(t.Context(), parallel.N(1_000_000), func(worker int, x R) error {
+			if worker == 0 && x.Start > 200 && !panicked.Swap(true) {
+				panic("boom")
+			}
+			if time.Sleep(time.Duration(x.Len()) * 100 * time.Microsecond); panicked.Load() {
+				late.Inc()
+			}
+			return nil
+		}, parallel.On(testkit.Pool(t, 2)), fresh())
+	})
+	assert.Less(t, late.Load(), int32(100))
+}

@@ -5,7 +5,6 @@ import (
 	"reflect"
 
 	"github.com/spindle/spindle/internal/host"
-	"github.com/spindle/spindle/internal/operator"
 	"github.com/spindle/spindle/reduce"
 )
 
@@ -43,7 +42,7 @@ func addBlocks[T reduce.Float](xs, ys []T, opts []Option) T {
 	total := k.run(&s, host.TypeCode(reflect.TypeFor[T]())+uintptr(min(len(ys), 1)), k.count, n)
 	k.xs, k.ys = nil, nil
 	home.Put(k)
-	return operator.Canonical(total)
+	return total
 }
 
 type vectorKernel[T reduce.Float] struct {

@@ -42,6 +42,11 @@ type declared[T any] struct {
 	Op[T]
 }
 
+// numeric is part of the operators whose NaNs would otherwise show how the operands were grouped.
+type numeric[T Number] struct{}
+
+func (numeric[T]) Canonical(x T) T { return operator.Canonical(x) }
+
 func (declared[T]) exact() bool { return true }
 func (sum[T]) exact() bool      { return !isFloat[T]() }
 func (product[T]) exact() bool  { return !isFloat[T]() }
@@ -90,7 +95,7 @@ func (c *custom[T]) Identity() T {
 // Sum adds. Its identity is 0, and integers wrap.
 func Sum[T Number]() Op[T] { return sum[T]{} }
 
-type sum[T Number] struct{}
+type sum[T Number] struct{ numeric[T] }
 
 func (sum[T]) Identity() T      { return 0 }
 func (sum[T]) Combine(a, b T) T { return a + b }
@@ -98,7 +103,7 @@ func (sum[T]) Combine(a, b T) T { return a + b }
 // Product multiplies. Its identity is 1, and integers wrap.
 func Product[T Number]() Op[T] { return product[T]{} }
 
-type product[T Number] struct{}
+type product[T Number] struct{ numeric[T] }
 
 func (product[T]) Identity() T      { return 1 }
 func (product[T]) Combine(a, b T) T { return a * b }
@@ -106,7 +111,7 @@ func (product[T]) Combine(a, b T) T { return a * b }
 // Min is the built-in min: any NaN gives NaN. Its identity is +Inf or the largest integer.
 func Min[T Number]() Op[T] { return least[T]{} }
 
-type least[T Number] struct{}
+type least[T Number] struct{ numeric[T] }
 
 func (least[T]) Combine(a, b T) T { return min(a, b) }
 func (least[T]) Identity() T {
@@ -117,7 +122,7 @@ func (least[T]) Identity() T {
 // Max is the built-in max: any NaN gives NaN. Its identity is -Inf or the smallest integer.
 func Max[T Number]() Op[T] { return greatest[T]{} }
 
-type greatest[T Number] struct{}
+type greatest[T Number] struct{ numeric[T] }
 
 func (greatest[T]) Combine(a, b T) T { return max(a, b) }
 func (greatest[T]) Identity() T {

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// MaxBlocks is the most blocks in a reduction: 16 each for 256 cores.
+	// MaxBlocks is the most blocks in a reduction of one axis: 16 each for 256 cores.
 	MaxBlocks = 4096
 	// A short range of heavy iterations has a block for each of many cores, and a
 	// range of wideFrom has one for each of very many.

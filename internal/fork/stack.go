@@ -124,7 +124,8 @@ func (s *Stack[A, R]) setPublic(public int) {
 // announce sends for a helper, and wakes the nearest sleeper who waits for what this stack is running.
 func (s *Stack[A, R]) announce() {
 	s.recursion.advertise()
-	for own := s.running.Load(); own != nil; own = own.outer {
+	// A stack that has stolen many calls on top of each other looks no further than there can be waiters.
+	for own, steps := s.running.Load(), len(s.recursion.stacks); own != nil && steps > 0; own, steps = own.outer, steps-1 {
 		for t := own; t != nil && t.victim != nil && t.victim.awaiting.Load() == t; t = t.within {
 			if t.victim.alarm.Notify() {
 				return

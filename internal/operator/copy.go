@@ -17,7 +17,7 @@ func Refers(t reflect.Type) bool {
 		return Refers(t.Elem())
 	case reflect.Struct:
 		for i := range t.NumField() {
-			if Refers(t.Field(i).Type) {
+			if t.PkgPath() != "unique" && Refers(t.Field(i).Type) { // So are handles.
 				return true
 			}
 		}
@@ -83,9 +83,19 @@ func (done copies) copyOf(v reflect.Value) reflect.Value {
 	default:
 		done[key] = reflect.New(t.Elem()).Convert(t)
 		done[key].Elem().Set(v.Elem())
+		done.noteFields(v.Elem(), done[key].Elem())
 		done.detach(done[key].Elem())
 	}
 	return done[key]
+}
+
+// noteFields keeps pointers into a struct, such as those of a list to its own root, inside its copy.
+func (done copies) noteFields(from, to reflect.Value) {
+	for i := 0; from.Kind() == reflect.Struct && i < from.NumField(); i++ {
+		field := reflect.NewAt(to.Field(i).Type(), to.Field(i).Addr().UnsafePointer())
+		done[original{address: from.Field(i).Addr().UnsafePointer(), of: field.Type()}] = field
+		done.noteFields(from.Field(i), to.Field(i))
+	}
 }
 
 // DeepCopy copies all that value reaches through slices, maps and pointers, and reports whether there was any.

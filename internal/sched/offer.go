@@ -112,7 +112,7 @@ func (p *Pool) sendGuests(priority Priority) {
 	if p.offers.at(priority) == 0 || !p.Lends() {
 		return
 	}
-	used, woke := int(p.offers.used.Load()), false
+	used, woke := max(int(p.offers.used.Load()), 1), false // The first may not be posted yet.
 	for i, first, sent := 0, host.IntN(used), 0; i < used && sent < 2; {
 		l, ok := p.acquireGuest(p.offers.cells[(first+i)%used].Load(), priority)
 		if !ok {
