@@ -53,6 +53,13 @@ func (m *Map[K, V]) Load(key K) *V {
 
 // Ensure returns the key's value, which is zero if there was none.
 func (m *Map[K, V]) Ensure(key K) *V {
+	if e := m.cached(key).Load(); e != nil && e.key == key {
+		return &e.value
+	}
+	return m.ensure(key)
+}
+
+func (m *Map[K, V]) ensure(key K) *V {
 	if value := m.Load(key); value != nil {
 		return value
 	}

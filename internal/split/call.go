@@ -39,8 +39,10 @@ func (c *Call) Run(work sched.Work) {
 	var failure *sched.Panic
 	if c.Named && (c.Scope == nil || c.Scope.Pool() != c.Pool) {
 		sched.Catch(c.runConfined, &failure)
+	} else if c.Pool.Watching(c.Name) {
+		sched.Catch(c.runInSpan, &failure)
 	} else {
-		sched.Catch(c.runWatched, &failure)
+		sched.Catch(c.run, &failure)
 	}
 	sched.Deliver(failure)
 }
@@ -48,12 +50,7 @@ func (c *Call) Run(work sched.Work) {
 func (c *Call) runConfined() {
 	scope, confinement := c.Pool.Confine()
 	defer confinement.End()
-	c.Scope = scope
-	c.runWatched()
-}
-
-func (c *Call) runWatched() {
-	if c.Pool.Watching(c.Name) {
+	if c.Scope = scope; c.Pool.Watching(c.Name) {
 		c.runInSpan()
 	} else {
 		c.run()
