@@ -108,7 +108,7 @@ const maxPace = 128
 // in each period, when so many have just taken so long.
 func Pace(steps int, took, period time.Duration) int {
 	if took < period {
-		return min(4*steps+1, maxPace*int(max(WakeTime/period, 1)))
+		return min(4*steps+1, maxPace*int(max(SpinTime/period, 1)))
 	}
 	return int(time.Duration(steps) * period / took)
 }

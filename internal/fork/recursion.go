@@ -49,7 +49,7 @@ func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R 
 	}
 	sched.Deliver(r.failure.Load())
 	result := first.result
-	if r.stocked == nil && len(s.args) <= shyDepth { // Nobody else has seen it.
+	if r.stocked == nil && len(s.args) <= 4*shyDepth { // Nobody else has seen it.
 		clear(s.args)
 		r.first, r.fn, s.fn, r.scope = theft[A, R]{}, nil, nil, nil
 		home.Put(r)

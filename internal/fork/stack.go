@@ -3,6 +3,7 @@ package fork
 import (
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/spindle/spindle/internal/atomic"
 
@@ -20,6 +21,8 @@ const (
 	eagerForks = 16
 	// shyDepth bounds the forks that stay hidden because the recursion was short last time.
 	shyDepth = 64
+	// spareBytes bounds the room that a stack keeps for the forks before its next publish.
+	spareBytes = 32 << 10
 	// watchEvery is how often stacks are looked at for forks that a long leaf is hiding.
 	watchEvery = time.Millisecond
 )
@@ -27,11 +30,13 @@ const (
 // Stack holds the calls that one participant of a recursion has forked and not yet
 // joined. Only the goroutine that it was given to may use it.
 type Stack[A, R any] struct {
-	fn        func(s *Stack[A, R], arg A) R
-	args      []A // Replaced only under the lock.
-	top       int // args up to here are forks.
-	private   int // Those from here up have not been published.
-	countdown int // Forks until the next publish.
+	fn      func(s *Stack[A, R], arg A) R
+	args    []A // Replaced only under the lock.
+	top     int // args up to here are forks.
+	private int // Those from here up have not been published.
+	// limit is the top above which a fork publishes. Each join lowers it, so it is reached after so
+	// many forks. Counting in Fork would keep that from being inlined.
+	limit int
 
 	floor         int // args below here belong to a call that is waiting.
 	stride, eager int
@@ -60,9 +65,9 @@ type Stack[A, R any] struct {
 // Fork notes a call of the recursion's function, which an idle worker may take.
 // The function must Join each of its forks before it returns.
 func (s *Stack[A, R]) Fork(arg A) {
-	s.args[s.top] = arg
+	s.args[s.top] = arg // This store comes first, which expose relies on.
 	s.top++
-	if s.countdown--; s.countdown < 0 || s.top == len(s.args) {
+	if s.top > s.limit {
 		s.publish()
 	}
 }
@@ -71,6 +76,7 @@ func (s *Stack[A, R]) Fork(arg A) {
 // the call itself, unless another worker has taken it.
 func (s *Stack[A, R]) Join() R {
 	top := s.top - 1
+	s.limit--
 	// The store comes before the load, which expose relies on.
 	if s.top = top; s.poked.Load() || top < s.private {
 		return s.joinSlowly()
@@ -78,7 +84,7 @@ func (s *Stack[A, R]) Join() R {
 	return s.fn(s, s.args[top])
 }
 
-// publish shows the forks to thieves, and makes room for the next.
+// publish shows the forks to thieves, and makes room for all that can come before the next time.
 func (s *Stack[A, R]) publish() {
 	r, now := s.recursion, host.Now()
 	if s.eager > 0 || host.Race {
@@ -86,14 +92,18 @@ func (s *Stack[A, R]) publish() {
 	} else {
 		s.stride = cost.Pace(s.stride, host.Elapsed(s.publishedAt, now), publishEvery)
 	}
-	s.countdown, s.publishedAt = s.stride, now
+	s.publishedAt = now
+	forks := min(s.stride, spareBytes/max(int(unsafe.Sizeof(s.args[0])), 1))
 	shy := r.shy(now)
+	if shy {
+		forks = min(forks, shyDepth)
+	}
 	if !shy && r.stocked == nil {
 		r.open()
 	}
 	s.mu.Lock()
-	if s.top == len(s.args) {
-		s.args = slices.Grow(s.args, s.top)[:2*s.top]
+	if s.limit = s.top + forks; s.limit >= len(s.args) {
+		s.args = slices.Grow(s.args, 2*s.limit-len(s.args))[:2*s.limit]
 	}
 	// No thief will poke a shy stack, so one that may need help soon must look for itself.
 	if poked := shy && len(r.stacks) > 1 && s.top > shyDepth; s.poked.Load() != poked {
@@ -105,9 +115,7 @@ func (s *Stack[A, R]) publish() {
 	}
 	s.mu.Unlock()
 	sched.Raise(r.failure.Load())
-	if shy {
-		s.countdown = min(s.countdown, shyDepth)
-	} else if s.stealable.Load() {
+	if s.stealable.Load() {
 		s.announce()
 	}
 }
@@ -170,6 +178,7 @@ func (s *Stack[A, R]) joinSlowly() R {
 	}
 	if s.poked.Load() {
 		s.publish()
+		s.limit--
 	}
 	var t *theft[A, R]
 	s.mu.Lock()

@@ -77,7 +77,7 @@ func (s *Stack[A, R]) run(t *theft[A, R]) {
 	floor := s.floor
 	s.running.Store(t)
 	s.floor, s.private = s.top, s.top
-	s.stride, s.countdown, s.eager = 0, 0, eagerForks
+	s.stride, s.limit, s.eager = 0, s.top, eagerForks
 	var failure *sched.Panic
 	defer func() {
 		s.floor = floor

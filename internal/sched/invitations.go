@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"time"
+
 	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
@@ -141,15 +143,24 @@ func (p *Pool) hasten() {
 	}
 }
 
-// hasLookout reports whether a worker is idle, or has only a fill that was taken back. It
-// will call hasten before it sleeps.
-func (p *Pool) hasLookout() bool {
-	if p.Width() < 2 {
-		return false
+// hastenIfStale leaves an invitation alone if its issuer has yet to get to its wait.
+func (p *Pool) hastenIfStale(now time.Duration) {
+	if (now - host.Peek(&p.postponedAt)).Abs() > cost.BriefSpin/2 {
+		p.hasten()
 	}
-	s := p.usualSlot(1, p.seat(nil))
-	hold := s.hold.Load()
-	return s.presence.Load() == awake && (hold&1 == 0 || s.claim.Load() == hold<<1|1)
+}
+
+// lookout returns a slot whose worker is idle, or has only a fill that was taken back, or else
+// nil. Once awake, that worker will call hasten before it sleeps.
+func (p *Pool) lookout() *slot {
+	s := p.slots[0]
+	if p.Width() > 1 {
+		s = p.usualSlot(1, p.seat(nil))
+	}
+	if hold := s.hold.Load(); hold&1 != 0 && s.claim.Load() != hold<<1|1 || !p.Lends() {
+		return nil
+	}
+	return s
 }
 
 // dispatch gives the free places to the invitations and offers, by priority. Afterwards

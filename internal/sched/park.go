@@ -60,7 +60,7 @@ func (w *Worker) awaitFill() bool {
 			}
 			if spin.spent > lookAt { // Seldom, since it costs whoever postponed a cache miss.
 				lookAt *= 2
-				w.pool.hasten()
+				w.pool.hastenIfStale(spin.now)
 			}
 		case w.park():
 			spin = Spinner{}

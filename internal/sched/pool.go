@@ -57,6 +57,7 @@ type Pool struct {
 	_      host.Pad
 	// postponed is an invitation whose issuer will probably withdraw it in a moment.
 	postponed   atomic.Pointer[invitation]
+	postponedAt time.Duration
 	_           host.Pad
 	offers      offers
 	invitations invitations

@@ -70,17 +70,25 @@ func (s *Source) Advertise(priority Priority) {
 }
 
 // issue sends for a guest that has been counted as searching. If the caller is about to wait
-// and so to run the work itself, it leaves the invitation for a spinning worker to find.
+// and so to run the work itself, it leaves the invitation for an idle worker to find.
 func (i *invitation) issue() {
 	p, c := i.source.pool, current()
 	if c == nil || !c.prompt || !p.postponed.CompareAndSwap(nil, i) {
-		i.deliver()
-	} else if !p.hasLookout() {
+		if i.deliver(); c != nil {
+			c.prompt, c.invitedAt = false, host.Now()
+		}
+		return
+	}
+	c.prompt, c.invitedAt = false, host.Now()
+	host.Poke(&p.postponedAt, c.invitedAt)
+	if s := p.lookout(); s == nil {
 		p.hasten()
+	} else if s.rouse() {
+		host.Expose()
+	} else {
+		return
 	}
-	if c != nil {
-		c.prompt, c.invitedAt = false, host.Now()
-	}
+	c.invitedAt = host.Now() // A wake takes longer than a prompt wait may.
 }
 
 // deliver gives the invitation to a free worker, or else lists it.
