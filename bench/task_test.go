@@ -109,11 +109,12 @@ func BenchmarkWavefront(b *testing.B) {
 	compareNative(b, name, []*native.Driver{native.Taskflow}, "rerun", side)
 }
 
+// BenchmarkWavefrontBuild builds a graph and runs it once.
 func BenchmarkWavefrontBuild(b *testing.B) {
 	for _, side := range []int{256, 1000} {
 		cells := make([]*task.Node, side*side)
 		compareNative(b, count(len(cells)), []*native.Driver{native.Taskflow}, "build", side)
-		repeat(b, count(len(cells)), spindle, func() { wavefront(cells, side, nothing) })
+		repeat(b, count(len(cells)), spindle, func() { must(b, wavefront(cells, side, nothing).Run(context.Background())) })
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/spindle/spindle/parallel"
 )
 
 type entry struct {
@@ -29,7 +31,7 @@ func fromTriples(height, width int, triples []triple) *matrix {
 	for i, t := range triples {
 		named[i] = t.row
 	}
-	slices.Sort(named)
+	parallel.Sort(named)
 	named = slices.Compact(named)
 	a := &matrix{rows: make([][]entry, len(named)), omitted: height - len(named), width: width}
 	for _, t := range triples {

@@ -74,53 +74,6 @@ func (v *Visit) end(server Server, outer *Scope) {
 	v.stride, v.untilLook = 0, 0
 }
 
-// serve answers an invitation, and then others for as long as it may keep the place. It
-// stops searching only once that is free, so that a new invitation wakes nobody else.
-func (c *caller) serve(pl place, i *invitation, vacate func()) {
-	searching := false
-	conclude := func() {
-		if searching {
-			searching = false
-			i.searching.Dec()
-			i.review()
-			c.prompt = false
-		}
-		pl.pool.root().active.Dec()
-	}
-	defer func() {
-		vacate()
-		conclude()
-	}()
-	for {
-		c.answer(pl, i)
-		if searching = true; pl.surplus() {
-			return
-		}
-		next := pl.pool.nextInvitation()
-		if next == nil {
-			return
-		}
-		conclude()
-		i = next
-	}
-}
-
-// answer leaves the guest counted as searching, unless it ends the goroutine.
-func (c *caller) answer(pl place, i *invitation) {
-	s := i.source
-	v, outer := c.begin(pl, s)
-	defer v.end(s.server, outer)
-	v.outer, v.invitation, v.scope.priority = s.outer, i, i.priority
-	v.searching, v.counted, v.yielding = true, true, true
-	waits := s.promptWaits.Load()
-	relieved := func() bool { return s.promptWaits.Load()-waits > 1 }
-	v.run(s.server, int64(i.priority), cost.BriefSpin, relieved)
-	if c.prompt = relieved(); !v.searching { // What it leaves, the submitter will probably take.
-		i.searching.Inc()
-	}
-	v.searching, v.invitation = false, nil
-}
-
 // run serves until the visit is over, or has found nothing for so long. It reports whether it found anything.
 func (v *Visit) run(server Server, key int64, patience time.Duration, done func() bool) bool {
 	v.watchful = v.yielding && v.lease.slot == nil || v.ctx != nil && v.ctx.Done() != nil

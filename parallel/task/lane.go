@@ -1,7 +1,6 @@
 package task
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/spindle/spindle/internal/host"
@@ -39,83 +38,6 @@ type lane struct {
 
 // Visit makes a lane a sched.State.
 func (l *lane) Visit() *sched.Visit { return l.visit }
-
-var lanes = host.Pool{New: func() any { return new(lane) }}
-
-func laneOf(v *sched.Visit) *lane {
-	if v == nil {
-		return nil
-	}
-	l, _ := v.State.(*lane)
-	return l
-}
-
-// enter returns the visit's lane, for tasks of the priorities from lowest to highest.
-func (g *Group) enter(v *sched.Visit, lowest, highest pool.Priority) *lane {
-	if l := laneOf(v); l != nil {
-		return l
-	}
-	l, d := lanes.Get().(*lane), g.board.deskAt(v.Index())
-	l.group, l.desk, l.visit, l.tally, l.shared, l.lowest, l.highest = g, d, v, &d.tally, d.spares, lowest, highest
-	if outer := laneOf(v.Outer()); outer != nil && outer.group == g {
-		l.outer, l.credit, outer.credit = outer, outer.credit, 0
-	}
-	if home := l.home(); home != nil {
-		l.kit, *home = *home, kit{}
-	}
-	v.State = l
-	return l
-}
-
-// home is where the lane's kit is kept between visits, or nil.
-func (l *lane) home() *kit {
-	switch {
-	case l.outer != nil:
-		return &l.outer.spare
-	case l.shared:
-		return nil
-	}
-	return &l.desk.kit
-}
-
-func leave(v *sched.Visit) {
-	l := laneOf(v)
-	if home := l.home(); home != nil {
-		*home = l.kit
-	}
-	if l.outer != nil {
-		l.outer.credit = l.credit
-	}
-	*l = lane{}
-	lanes.Put(l)
-}
-
-// guests is a group as its guests see it, each of whom runs tasks of one priority.
-type guests Group
-
-func (g *guests) Ready(priority int64) bool { return g.board.has(pool.Priority(priority)) }
-func (*guests) Leave(v *sched.Visit)        { leave(v) }
-
-func (g *guests) Serve(v *sched.Visit, priority int64) bool {
-	l := (*Group)(g).enter(v, pool.Priority(priority), pool.Priority(priority))
-	return l.work(l.first())
-}
-
-// whole is a group as a goal: its waiter runs any of its tasks.
-type whole Group
-
-func (g *whole) Signal() *sched.Signal { return &g.idle }
-func (g *whole) Reached(int64) bool    { return g.open.Load() == 0 }
-func (*whole) Leave(v *sched.Visit)    { leave(v) }
-
-func (g *whole) Ready(int64) bool {
-	return g.board.has(pool.Regular) || g.board.has(pool.High) || g.board.has(pool.Low)
-}
-
-func (g *whole) Serve(v *sched.Visit, _ int64) bool {
-	l := (*Group)(g).enter(v, pool.Low, pool.High)
-	return l.work(l.first())
-}
 
 // first is next at the start of a turn. So that tasks that go on spawning starve no others, it
 // sends the newest to the back of the line, and takes one from outside.
@@ -254,90 +176,6 @@ func (l *lane) endSpan() {
 		l.spanned = false
 		l.span.End()
 	}
-}
-
-// finish ends one run of t, with the error that its body gave, if any.
-func (l *lane) finish(t *Task, err error) (next *Task) {
-	g, status := l.group, done
-	if err != nil {
-		if name := t.name(); name != "" {
-			err = fmt.Errorf("task %s: %w", name, err)
-		}
-		t.failure.Store(g.failures.add(err))
-	}
-	f := t.failure.Load()
-	if t == l.vessel && (t.respawning || f != nil) {
-		l.vessel = nil
-	}
-	if t.respawning {
-		t.respawning = false
-		t.mark(waiting)
-		if t.ring(); t.arrive() {
-			// Behind all that is queued, so that a task that polls lets others run.
-			g.outside.enqueue(t)
-		}
-		return nil
-	}
-	if err != nil {
-		status = failed
-	} else if f != nil {
-		status = skipped
-		g.failures.adopt(f)
-	}
-	if t.extra != nil && g.graph != nil {
-		g.graph.memory.finish(t, l)
-	}
-	successors := t.seal(status)
-	if t.visible && t.ring() {
-		l.woke = true
-	}
-	if g.graph == nil || successors.first == nil {
-		l.credit++
-	}
-	return l.release(successors, f)
-}
-
-// release tells successors that a dependency has ended. Of those that become
-// ready it returns one that this lane may run next, and queues the others.
-func (l *lane) release(successors successors, f *failure) (next *Task) {
-	for s := range successors.all {
-		if s.inherit(f); !s.arrive() {
-			continue
-		}
-		switch {
-		case s.group == nil:
-			_ = s.body.run(s) // A relay.
-		case s.group != l.group:
-			s.group.outside.enqueue(s)
-		case s.extra != nil && s.extra.booking > 0:
-			l.group.graph.memory.request(l, s)
-		case next == nil && s.priority() == pool.Regular && l.desk != nil:
-			next = s
-		default:
-			l.enqueue(s)
-		}
-	}
-	return next
-}
-
-// enqueue queues a ready task, unless it is nil.
-func (l *lane) enqueue(t *Task) {
-	if t == nil {
-		return
-	}
-	// Whoever raises the priority reads the state afterwards, so one side sees the other.
-	t.mark(ready)
-	visible := t.visible // It may have ended by the time it is queued.
-	if l.post(job{task: t}, t.priority()); visible {
-		t.ring()
-	}
-}
-
-func (l *lane) post(j job, priority pool.Priority) {
-	if l.tally.queued.Bump(l.shared); l.desk != nil {
-		l.pushed = true
-	}
-	l.group.board.post(l.desk, j, priority)
 }
 
 // accept counts a new task as open, and reports false if it is refused.

@@ -12,14 +12,15 @@ void wavefront(tf::Taskflow& flow, std::vector<tf::Task>& cells, long side) {
 int main(int, char** argv) {
   Args args(argv);
   std::vector<tf::Task> cells(args.size * args.size);
+  tf::Executor executor(args.threads);
   if (args.workload == "build") {
     measure(args, [&] {
       tf::Taskflow flow;
       wavefront(flow, cells, args.size);
+      executor.run(flow).wait();
     });
     return 0;
   }
-  tf::Executor executor(args.threads);
   tf::Taskflow flow;
   wavefront(flow, cells, args.size);
   measure(args, [&] { executor.run(flow).wait(); });

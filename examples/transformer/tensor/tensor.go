@@ -2,7 +2,11 @@
 // It knows nothing of Spindle, and has no thresholds.
 package tensor
 
-import "math"
+import (
+	"math"
+
+	"github.com/spindle/spindle/reduce"
+)
 
 // Executor runs body on pieces that together cover [0, n), and waits for them.
 type Executor interface {
@@ -98,12 +102,7 @@ func RMSNorm(e Executor, out, x *Matrix, gain []float32) {
 
 // Softmax turns scores into probabilities.
 func Softmax(scores []float32) {
-	top, sum := scores[0], float32(0)
-	for _, s := range scores {
-		if s > top {
-			top = s
-		}
-	}
+	top, sum := reduce.MaxSlice(scores), float32(0)
 	for i, s := range scores {
 		scores[i] = exp(s - top)
 		sum += scores[i]
