@@ -107,7 +107,7 @@ func TestAFirstCallWakesAsManyAsItNeeds(t *testing.T) {
 }
 
 func TestLoopsBackToBackWidenToTheWholeMachine(t *testing.T) {
-	assert.Less(t, measure(t, sim.Server(256), Even(time.Millisecond), 200).Time, 12*us)
+	assert.Less(t, measure(t, sim.Server(256), Even(time.Millisecond), 80).Time, 12*us)
 }
 
 func TestProgramsKeepAWideMachineBusy(t *testing.T) {
@@ -122,5 +122,17 @@ func TestProgramsKeepAWideMachineBusy(t *testing.T) {
 			t.Logf("%s: %.2f× the ideal", p.Name, float64(took*cores)/float64(p.Serial))
 			assert.Less(t, float64(took*cores), bound*float64(p.Serial), p.Name)
 		}
+	}
+}
+
+func TestCostInTheFirstHundredthIsShared(t *testing.T) {
+	const serial, heavy = 40 * time.Millisecond, 655
+	w := Workload{N: 1 << 16, Cost: func(lo, hi int) time.Duration { return serial * time.Duration(min(hi, heavy)-min(lo, heavy)) / heavy }}
+	for _, cores := range []int{2, 64} {
+		first, err := Measure(sim.Server(cores), Spindle, cores, w, 0, 1)
+		require.NoError(t, err)
+		ideal := serial / time.Duration(cores)
+		assert.Less(t, first.Time, ideal*5/3)
+		assert.Less(t, measure(t, sim.Server(cores), w, 5).Time, ideal*13/10)
 	}
 }

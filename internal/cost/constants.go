@@ -102,6 +102,8 @@ const (
 	unknownShare = looks / 2 * minPiece
 	// Turn is how long a worker stays with one source while others wait. Moving costs 0.3 µs.
 	Turn = YieldEvery / 2
+	// WideningTime is how long the workers for a wider tree wait for each other: ten wakes in a row.
+	WideningTime = 2 * YieldEvery
 	// RowsPerWorker is how many whole rows balance to within 3%. With fewer, rows are cut too.
 	RowsPerWorker = piecesPerShare / 2
 	// PausesPerLook keeps reading the clock to a small part of a spin, at 27 ns a pause.

@@ -23,6 +23,9 @@ type Cutter struct {
 // Cutter returns the starting state for each participant, when so many units are
 // dealt into so many shares.
 func (h *History) Cutter(c *Call, p *Plan, units, shares int) Cutter {
+	if p.Scout { // The pieces are for all who may come.
+		shares = p.Width
+	}
 	return Cutter{
 		kind: c.Kind, known: h.Known(), setup: h.setup, warmUp: float32(h.largeWarmUp()), home: int32(units / shares),
 		share: p.Work / time.Duration(shares), forecast: float32(p.Work) / float32(units),
@@ -91,11 +94,16 @@ func (c *Cutter) next(left int) int {
 		return most
 	}
 	setup, unit := c.costs()
+	if c.moved { // It may be as heavy as anything so far.
+		unit = max(unit, float32(c.slowest-c.Shortest))
+	}
 	slice, least := max(int(c.home)/piecesPerShare, unitsIn(minPiece, unit)), c.least(setup, unit)
 	n := min(slice, left/2)
 	switch {
-	case c.moved && c.Busy < c.share/change: // Its owner cannot have found it as cheap as this share was.
-		n = 1
+	case c.moved && c.Busy < max(c.share/change, minPiece): // Its owner cannot have found it as cheap as this share was.
+		if n = 1; setup < minTail/change {
+			return n
+		}
 	case !c.known:
 		n = min(n, c.last*growth)
 	case c.Pieces > 0 && float32(c.took)*growth < c.forecast*float32(c.last):

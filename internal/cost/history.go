@@ -132,7 +132,7 @@ func (h *History) learnPrice(o *Outcome, work time.Duration) {
 	case o.Hands == 1 || o.Cut && lost < h.price:
 		h.price -= h.price / (2 * piecesPerShare)
 	case !o.Late: // One call cannot raise it far, since it may have met an interrupt.
-		h.price += (min(lost, 2*h.price+work/16) - h.price) / 4
+		h.price += (min(lost, 2*h.price+work/time.Duration(Radix*o.Hands)) - h.price) / 4
 	}
 	h.price = max(h.price, HandOff)
 }

@@ -1,10 +1,5 @@
 package sched
 
-import (
-	"github.com/spindle/spindle/internal/atomic"
-	"github.com/spindle/spindle/internal/host"
-)
-
 // idleSet finds a free slot without a look at each. Loops that get their usual
 // slots never write to it.
 type idleSet struct {
@@ -33,35 +28,6 @@ func (s *slot) setSpinning(on bool) {
 		s.pool.awake.Inc()
 	} else if changed {
 		s.pool.awake.Dec()
-	}
-}
-
-// Rouse wakes the usual workers of a team of that width, without giving them work. The
-// caller wakes one at most, and each of those two more.
-func (p *Pool) Rouse(width int) {
-	if p.Lends() {
-		host.Poke(&p.rousing.seat, p.seat(Inside()))
-		p.rousing.next.Store(1)
-		p.rousing.end.Store(int32(min(width, p.Cores())))
-		p.rouseNext(1)
-	}
-}
-
-// rousing is the ids that Rouse has yet to see to.
-type rousing struct {
-	next, end atomic.Int32
-	seat      int
-}
-
-func (p *Pool) rouseNext(wakes int) {
-	r, woke := &p.rousing, false
-	for wakes > 0 && r.next.Load() < r.end.Load() && !p.closed.Load() {
-		if id := int(r.next.Inc()) - 1; id < len(p.slots) && p.usualSlot(id, host.Peek(&r.seat)).rouse() {
-			wakes, woke = wakes-1, true
-		}
-	}
-	if woke {
-		host.Expose()
 	}
 }
 

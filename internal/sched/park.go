@@ -22,7 +22,9 @@ func (w *Worker) rise(slept time.Duration) {
 	r.since, r.spin, r.slept, r.worked, r.jobs = host.Now(), cost.SpinTime, slept, 0, 0
 	w.yields = w.yields.Restart(r.since).Among(w.pool.Cores())
 	w.slot.setSpinning(w.maySpin())
-	w.pool.rouseNext(2)
+	if w.pool.rouseNext(2); w.pool.widening() {
+		r.spin = cost.WideningTime
+	}
 }
 
 // maySpin is false for workers that would take a CPU from those with work.

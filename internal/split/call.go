@@ -37,11 +37,12 @@ type Call struct {
 func (c *Call) Run(work sched.Work) {
 	c.work, c.counts, c.IDs = work, c.Pool.Counts(), 1
 	var failure *sched.Panic
-	if c.Named && (c.Scope == nil || c.Scope.Pool() != c.Pool) {
+	switch {
+	case c.Named && (c.Scope == nil || c.Scope.Pool() != c.Pool):
 		sched.Catch(c.runConfined, &failure)
-	} else if c.Pool.Watching(c.Name) {
+	case c.Pool.Watching(c.Name):
 		sched.Catch(c.runInSpan, &failure)
-	} else {
+	default:
 		sched.Catch(c.run, &failure)
 	}
 	sched.Deliver(failure)
@@ -143,7 +144,7 @@ func (c *Call) shareRest(done cost.Tally) bool {
 
 // runShared runs the loop with whatever help there is.
 func (c *Call) runShared(team *sched.Team) {
-	awake := c.Pool.Awake()
+	awake := c.Pool.AtHand()
 	width, wake := c.plan.Recruits(awake)
 	if slots := min(c.Width, c.Cores, c.Units); c.Kind == cost.Fixed && width >= slots && slots > 1 && c.done.Units == 0 && !exposing() {
 		c.runFixed(team, slots)
@@ -172,7 +173,7 @@ func (c *Call) wantedMore(hands int, began, ended time.Duration) {
 	demand := host.Peek(&c.counts.Demand).After(c.history.Gain(&c.Call, hands), began, ended)
 	if demand.Saved > cost.WakeTime && demand.Saved > c.Pool.WakePrice() {
 		demand.Saved = 0
-		c.Pool.Rouse(min(2*hands, c.Width, c.Units))
+		c.Pool.Rouse(hands, min(2*hands, c.Width, c.Units))
 	}
 	host.Poke(&c.counts.Demand, demand)
 }

@@ -18,7 +18,7 @@ type loop struct {
 	work     sched.Work
 	ticket   uint64
 	began    time.Duration // If there is a scout.
-	stepTime float32       // Then also the latest measurement, in nanoseconds. Peek and poke it.
+	stepTime float32       // What a step has been measured to take, in nanoseconds, or 0. Peek and poke it.
 	_        host.Pad
 	// The rest is written only if it changes, which leaves it in the helpers' caches.
 	layout

@@ -9,11 +9,14 @@ import (
 
 // offerRest asks for guests if so many steps are worth them, and reports whether it did.
 func (l *loop) offerRest(s *share, left int) bool {
-	work := s.cutter.Remaining(left)
-	if l.began != 0 {
-		work = l.scout(s, left, work)
+	work, measured := s.cutter.Remaining(left), s.cutter.Pieces > 0
+	if work == 0 && !measured {
+		work = l.hearsay(s, left)
 	}
 	guests := min(cost.Hands(work, &l.call)-1, left, l.call.Width-1, cost.Radix)
+	if measured && work > 0 && (guests > 0 || host.Peek(&l.stepTime) == 0) {
+		host.Poke(&l.stepTime, float32(work)/float32(left))
+	}
 	if guests < 1 {
 		return false
 	}
@@ -26,19 +29,16 @@ func (l *loop) offerRest(s *share, left int) bool {
 	return true
 }
 
-// scout lets a newcomer to a first call go by what others have measured. If it is late, and
-// nobody has anything to show yet, their first units must be long.
-func (l *loop) scout(s *share, left int, measured time.Duration) time.Duration {
-	switch each := host.Peek(&l.stepTime); {
-	case measured > 0:
-		host.Poke(&l.stepTime, float32(measured)/float32(left))
-	case s.cutter.Pieces > 0 || s == &l.shares[0]:
-	case each > 0:
+// hearsay lets a newcomer go by what the last to send for guests had measured. If a scout
+// is late, and nobody has anything to show yet, their first units must be long.
+func (l *loop) hearsay(s *share, left int) time.Duration {
+	if each := host.Peek(&l.stepTime); each > 0 {
 		return cost.TimeOf(left, each)
-	case host.Due(l.began, cost.BriefSpin, host.Now()):
+	}
+	if l.began != 0 && s != &l.shares[0] && host.Due(l.began, cost.BriefSpin, host.Now()) {
 		return s.cutter.Forecast(left)
 	}
-	return measured
+	return 0
 }
 
 func (l *loop) askFor(guests, reach, seat int) {

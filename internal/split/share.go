@@ -88,6 +88,7 @@ func (l *loop) Run(worker, lo, hi int) {
 
 // visit takes part under a free id, which is the caller's only as a last resort.
 func (l *loop) visit(as role) {
+	l.prefetchShares(int(l.used.Load()))
 	for i := range l.call.Width {
 		id := (l.homes + i) % l.call.Width
 		if s := &l.shares[id]; !s.owned.Load() && !s.owned.Swap(true) {
@@ -223,6 +224,9 @@ func (l *loop) richest(thief int) (victim int) {
 			host.PrepareRead(unsafe.Pointer(&l.shares[sample[i]].rest))
 		}
 	}
+	if !sampling {
+		l.prefetchShares(used)
+	}
 	victim, most := -1, 0
 	for i := range others {
 		id := (thief + 1 + i) % used
@@ -234,4 +238,11 @@ func (l *loop) richest(thief int) (victim int) {
 		}
 	}
 	return victim
+}
+
+// prefetchShares lets the misses of a look at many shares overlap.
+func (l *loop) prefetchShares(n int) {
+	for id := 0; n > cost.Radix && id < n; id++ {
+		host.PrepareRead(unsafe.Pointer(&l.shares[id].rest))
+	}
 }
