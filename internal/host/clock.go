@@ -19,7 +19,8 @@ var Skew time.Duration
 //go:norace
 func Now() time.Duration { return time.Duration(ticks()*scale>>scaleBits) + Skew }
 
-// ReadingTime is how long Now takes: about 10 ns, but microseconds under emulation.
+// ReadingTime is what timing a call adds to it: about 10 ns, but ten times that under the race
+// detector, and microseconds under emulation.
 var ReadingTime = func() time.Duration {
 	const readings = 16
 	least := time.Second
@@ -29,6 +30,9 @@ var ReadingTime = func() time.Duration {
 			Now()
 		}
 		least = min(least, Elapsed(began, Now())/readings)
+	}
+	if Race { // Now is not instrumented, but all around it is.
+		return 10 * least
 	}
 	return least
 }()
