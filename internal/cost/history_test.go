@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/spindle/spindle/internal/host"
 )
 
 // model runs a loop on two cores on paper: no steals, and a fixed hand-off.
@@ -68,6 +70,9 @@ func (m *model) mean(calls int) (sum time.Duration) {
 	}
 	return sum / time.Duration(calls)
 }
+
+// The times on paper must not depend on the machine that checks them.
+func init() { host.ReadingTime = 11 * time.Nanosecond }
 
 func TestNoRegretOnPaper(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
