@@ -13,6 +13,7 @@ import (
 	"go.uber.org/atomic"
 
 	"github.com/spindle/spindle/affinity"
+	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/testkit"
 	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
@@ -137,6 +138,10 @@ func countLeaves(n int, leaf func()) int {
 }
 
 func TestInvokeNestsToAnyDepth(t *testing.T) {
+	deep := 20_000
+	if !host.QuickIDs { // Finding out which goroutine is calling then walks its stack.
+		deep = 200
+	}
 	parallel.Invoke()
 	testkit.Misuse(t, "a function is nil", func() { parallel.Invoke(func() { t.Error("ran") }, nil) })
 	for _, workers := range []int{1, 2, 9} {
@@ -150,8 +155,8 @@ func TestInvokeNestsToAnyDepth(t *testing.T) {
 					parallel.Invoke(func() { descend(depth - 1) }, func() { sides.Inc() })
 				}
 			}
-			descend(20_000)
-			assert.Equal(t, int32(20_000), sides.Load())
+			descend(deep)
+			assert.Equal(t, deep, int(sides.Load()))
 		}, parallel.On(testkit.Pool(t, workers)))
 	}
 }
