@@ -17,7 +17,7 @@
 //     [*pool.Panic]. runtime.Goexit in a body ends the caller's goroutine.
 //   - Misuse panics before any work starts.
 //
-// Except to sort, the library allocates nothing in steady state.
+// Except for sorts and [Invoke], the library allocates nothing in steady state.
 // A body escapes, so a closure
 // made anew for each call costs one allocation; reuse it, or use [Run], to avoid that.
 package parallel

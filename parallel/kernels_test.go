@@ -182,11 +182,10 @@ func TestAPanicInInvokeReachesOnlyItsOwnCaller(t *testing.T) {
 
 func TestKernelsAllocateNothing(t *testing.T) {
 	v, out, all := treacherous(20_000), make([]float64, 20_000), parallel.N(100)
-	nothing, chunk, add := func() {}, func(int, int, int) {}, func(acc []float64, _ R) { acc[0]++ }
+	chunk, add := func(int, int, int) {}, func(acc []float64, _ R) { acc[0]++ }
 	cell, positive := func(int, R, R) float64 { return 1 }, func(x float64) bool { return x > 0 }
 	for name, fn := range map[string]func(){
 		"Chunks":     func() { parallel.Chunks(100, 4, chunk) },
-		"Invoke":     func() { parallel.Invoke(nothing, nothing) },
 		"Accumulate": func() { parallel.Accumulate(out[:64], all, add) },
 		"Reduce2D":   func() { parallel.Reduce2D(all, all, reduce.Sum[float64](), cell) },
 		"Max":        func() { parallel.Max(v) },

@@ -35,9 +35,12 @@ func (v *Valve) Over(unfinished int64) bool { return unfinished > ValveLimit+v.e
 // stuck behind a promise, which may be one that the producer will keep.
 func (v *Valve) Hold(p *Pool, unfinished func() int64, stuck func() bool) {
 	caughtUp := func() bool { return !v.Over(unfinished() + ValveLimit/2) }
-	// The work may reach its promise only in a moment, so this looks again soon.
-	limit := patience << v.slowness.Load()
-	for step := time.Millisecond; limit > 0 && !stuck(); step, limit = min(2*step, limit-step), limit-step {
+	// The work may reach its promise only in a moment, so this looks again soon, unless it is just slow.
+	limit, step := patience<<v.slowness.Load(), time.Millisecond
+	if limit > patience {
+		step = limit
+	}
+	for ; limit > 0 && !stuck(); step, limit = min(2*step, limit-step), limit-step {
 		if p.Rest(context.Background(), &v.signal, step, caughtUp); caughtUp() {
 			v.slowness.Store(0)
 			return
