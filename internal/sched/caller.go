@@ -62,6 +62,9 @@ func (c *caller) worksFor(p *Pool) bool {
 
 // nearby is where to start a search for a slot: at the caller's own, if it is a worker.
 func nearby() int {
+	if !host.QuickIDs { // Finding out would cost far more than it saves.
+		return 1
+	}
 	if c := current(); c != nil && c.worker != nil && c.worker.slot != nil {
 		return c.worker.slot.index
 	}

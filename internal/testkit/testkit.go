@@ -146,6 +146,9 @@ func NoAllocs(t *testing.T, name string, fn func()) {
 	if host.Race {
 		t.Skip("sync.Pool drops items under the race detector")
 	}
+	if !host.ReusesIDs {
+		t.Skip("a goroutine's record is made anew for each use where its ID is not reused")
+	}
 	// testing.AllocsPerRun would set GOMAXPROCS to 1, and nothing would be shared.
 	const calls = 500
 	var before, after runtime.MemStats
