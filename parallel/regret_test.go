@@ -126,6 +126,35 @@ func TestASurpriseIsSerialOnceAtMost(t *testing.T) {
 	}
 }
 
+func TestPreemptedCallersDoNotGoOnToCutTheirLoops(t *testing.T) {
+	if testing.Short() || host.Race {
+		t.Skip("the loops must be brief")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	on, name := parallel.On(testkit.Pool(t, 2)), fresh()
+	const callers, calls, n = 16, 40_000, 1024
+	var pieces atomic.Int64
+	var wg sync.WaitGroup
+	for range callers {
+		wg.Go(func() {
+			v := make([]int, n)
+			body := func(lo, hi int) {
+				if lo > 0 && hi < n {
+					pieces.Inc()
+				}
+				for i := lo; i < hi; i++ {
+					v[i] = v[i]*3 + i
+				}
+			}
+			for range calls {
+				parallel.For(n, body, on, name)
+			}
+		})
+	}
+	wg.Wait()
+	assert.Less(t, pieces.Load(), int64(callers*calls))
+}
+
 func TestItemsAndTilesNoticeASurpriseWithinTheCall(t *testing.T) {
 	for _, first := range []int{0, 1, 30, 56} {
 		e, on, name := eightHeavy{first: first}, parallel.On(testkit.Pool(t, 8)), fresh()

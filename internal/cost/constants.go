@@ -66,7 +66,7 @@ const (
 	// maxTrial is the longest loop that is ever run alone just to time it.
 	maxTrial = time.Millisecond
 	// premium is the part of a surprise, one in this many, that later calls may spend
-	// on being ready for the next. A preemption looks the same, and so costs that much more.
+	// on being ready for the next.
 	premium = 8
 	// skewStep is how far the caller's part moves at a time, as a fraction of an even one.
 	skewStep = 1.0 / 192
@@ -105,6 +105,8 @@ const (
 	lotteryBits = 17
 	// priceMemory is how soon a loop that has stopped sharing forgets two thirds of the price.
 	priceMemory = 2 * maxTrial
+	// noiseMemory is how soon two thirds of the noise is forgotten. The most cover is then bought every 2 s at worst.
+	noiseMemory = 2 * premium * premium * priceHalfLife
 	// minTail is the shortest piece, which takes about as long as a steal between distant cores.
 	minTail = minPiece / 4
 	// unknownShare is what each share of a first call is taken for, until the clock shows more.

@@ -14,10 +14,9 @@ type History struct {
 	price  time.Duration // What each level of hand-offs adds to a perfect split.
 	// wholeLoss and cutLoss are the price, in nanoseconds, with one piece each and with many.
 	wholeLoss, cutLoss float32
-	// insurance is the time that calls may still spend on being ready for a surprise.
-	insurance time.Duration
-	credit    time.Duration // Running time since the last trial.
-	learntAt  time.Duration
+	insurance
+	credit   time.Duration // Running time since the last trial.
+	learntAt time.Duration
 
 	age        int32 // Updates since the last survey.
 	iterations int32 // Of the last survey.
@@ -87,7 +86,7 @@ func (h *History) Routine(took, first, serial time.Duration, count int64) bool {
 
 // Brief reports whether the call is known to be too short to wake anybody.
 func (h *History) Brief(c *Call) bool {
-	return h.Known() && max(h.work(c), premium*h.insurance) < 2*WakeTime
+	return h.Known() && max(h.work(c), h.risk()) < 2*WakeTime
 }
 
 func differ(a, b time.Duration) bool { return a > change*b+minTail || b > change*a+minTail }
@@ -102,13 +101,14 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	work := max(o.Busy-time.Duration(o.Pieces)*h.setup, 1)
 	h.unit, h.learntAt = float32(work)/float32(c.Iterations), now
 
-	h.insurance -= min(o.spent(), h.insurance-h.insurance/2)
-	expected := !old.Known() || h.slowed && work <= maxTrial
-	if surprise := work - before; changed && !expected && surprise > change*WakeTime {
-		h.insurance = min(max(h.insurance, surprise/premium), priceHalfLife) // A suspend looks the same.
+	unexpected := changed && old.Known() && (!h.slowed || work > maxTrial)
+	var surprise time.Duration
+	if unexpected {
+		surprise = max(work-before, 0)
 	}
+	h.learnRisk(o, surprise, now-old.learntAt)
 	// One slow call has most likely met an interrupt, so it changes nothing but the insurance.
-	if changed && !expected && o.Busy > forecast && !old.outlier {
+	if unexpected && o.Busy > forecast && !old.outlier {
 		old.outlier, old.eager, old.insurance, old.learntAt = true, true, h.insurance, now
 		return old
 	}
@@ -136,7 +136,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	h.planProbe(c)
 	h.blind = found == blind
 	h.learnCrowd(o)
-	h.eager = h.trial || h.doubt || h.insurance > 0 || h.first == 0 && c.Kind == Ranges
+	h.eager = h.trial || h.doubt || h.cover > 0 || h.first == 0 && c.Kind == Ranges
 	return h
 }
 

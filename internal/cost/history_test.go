@@ -113,6 +113,42 @@ func TestASurpriseBuysInsuranceThatRunsOut(t *testing.T) {
 	assert.True(t, m.history.Alone(m.call))
 }
 
+func TestPreemptionsSoonStopBuyingInsurance(t *testing.T) {
+	const slice = 10 * ms
+	for _, wait := range []time.Duration{slice, 3 * slice, 30 * slice} {
+		var stall, insured time.Duration
+		m := model{call: callOf(Ranges, 64, 2), cost: func(lo, hi int, _ bool) time.Duration {
+			took := time.Duration(hi-lo) + stall
+			stall = 0
+			return took
+		}}
+		m.mean(10)
+		for range 200 {
+			for range slice / learnEvery {
+				if m.run(); m.history.cover > 0 {
+					insured += learnEvery
+				}
+			}
+			stall = wait
+			m.run()
+		}
+		assert.Less(t, insured, 200*slice/20, wait)
+	}
+}
+
+func TestInsuranceThatIsBorneOutIsKept(t *testing.T) {
+	each := ns
+	m := model{call: callOf(Ranges, 64, 2), cost: func(lo, hi int, _ bool) time.Duration { return time.Duration(hi-lo) * each }}
+	m.mean(10)
+	for round := range 50 {
+		require.Equal(t, round == 0, m.history.Alone(m.call), round)
+		each = ms
+		m.run()
+		each = ns
+		m.mean(100)
+	}
+}
+
 func TestTheSplitFindsTheBestCutOfAFewUnits(t *testing.T) {
 	before := []time.Duration{0, 200 * us, 450 * us, 1100 * us, 1350 * us}
 	m := model{call: callOf(Ranges, 4, 2), cost: func(lo, hi int, _ bool) time.Duration { return before[hi] - before[lo] }}
@@ -150,7 +186,7 @@ func TestOneSlowCallChangesOnlyTheInsurance(t *testing.T) {
 	before := m.history
 	stall = ms
 	m.run()
-	assert.Positive(t, m.history.insurance)
+	assert.Positive(t, m.history.cover)
 	assert.Equal(t, []any{before.unit, before.balance, before.price}, []any{m.history.unit, m.history.balance, m.history.price})
 	m.run()
 	assert.Greater(t, m.history.Serial(m.call), ms/2, "a second is believed")

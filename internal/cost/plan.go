@@ -52,7 +52,7 @@ const (
 
 // Alone reports whether a call should run on its caller, whatever help there is.
 func (h *History) Alone(c *Call) bool {
-	return h.Known() && h.work(c) <= 2*h.price && premium*h.insurance <= 2*h.price || h.trial
+	return h.Known() && h.work(c) <= 2*h.price && h.risk() <= 2*h.price || h.trial
 }
 
 // Plan decides how to run a call that is not to run Alone.
@@ -66,7 +66,7 @@ func (h *History) Plan(c *Call, p *Plan) {
 		return
 	}
 	expected := h.work(c)
-	work := max(expected, premium*h.insurance)
+	work := max(expected, h.risk())
 	width, woken := widthFor(work, h.price, min(c.Cores, most)), 0
 	if work >= 2*c.WakePrice {
 		woken = min(Hands(work-h.price, c), most)

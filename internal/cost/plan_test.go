@@ -52,7 +52,7 @@ func TestPlan(t *testing.T) {
 		{"wide, and not worth a third level", Ranges, 1 << 16, 256, 16 * us, 0, nil, want{width: 64}},
 		{"wakes have been useless", Ranges, 1024, 2, 64 * us, 0, func(_ *History, c *Call) { c.WakePrice = ms }, want{width: 2, cut: IfLate}},
 		{"more workers than cores", Ranges, 1024, 2, ms, 0, func(_ *History, c *Call) { c.Width = 16 }, want{width: 4, woken: 4, cut: Always, offer: true}},
-		{"tiny, but insured", Ranges, 64, 8, 100 * ns, 0, func(h *History, _ *Call) { h.insurance = 5 * ms }, want{width: 8, woken: 8, cut: Always, offer: true}},
+		{"tiny, but insured", Ranges, 64, 8, 100 * ns, 0, func(h *History, _ *Call) { h.cover = 5 * ms }, want{width: 8, woken: 8, cut: Always, offer: true}},
 		{"due for a survey", Ranges, 1024, 2, us, 0, func(h *History, _ *Call) { h.first = 0 }, want{width: 2, cut: Always}},
 		{"due for a trial", Ranges, 1024, 2, 64 * us, 0, func(h *History, _ *Call) { h.trial = true }, want{alone: true}},
 		{"first call", Ranges, 5, 8, 0, 0, nil, want{width: 5, woken: 5, cut: Always, offer: true}},

@@ -4,10 +4,10 @@ import "time"
 
 // Tally sums up pieces that have run.
 type Tally struct {
-	Busy, Shortest time.Duration
-	slowest        time.Duration // The most time for each unit in any piece.
-	Units, Pieces  int
-	briefest       sample // The shortest piece that was no probe.
+	Busy, Shortest, Longest time.Duration
+	slowest                 time.Duration // The most time for each unit in any piece.
+	Units, Pieces           int
+	briefest                sample // The shortest piece that was no probe.
 }
 
 // sample is one piece.
@@ -27,6 +27,7 @@ func (t *Tally) Count(units int, took time.Duration) {
 	if took > t.slowest*time.Duration(units) {
 		t.slowest = took / time.Duration(units)
 	}
+	t.Longest = max(t.Longest, took)
 	t.briefest.keepShorter(sample{float32(took), float32(units)})
 	t.Busy += took
 	t.Units += units
@@ -38,7 +39,7 @@ func (t *Tally) Add(other *Tally) {
 	if t.Pieces == 0 || other.Pieces > 0 && other.Shortest < t.Shortest {
 		t.Shortest = other.Shortest
 	}
-	t.slowest = max(t.slowest, other.slowest)
+	t.Longest, t.slowest = max(t.Longest, other.Longest), max(t.slowest, other.slowest)
 	t.briefest.keepShorter(other.briefest)
 	t.Busy += other.Busy
 	t.Units += other.Units

@@ -42,6 +42,7 @@ func (c *Call) finish(done cost.Tally) {
 		c.runSerially(c.work, done.Units)
 		return
 	}
+	done.Longest = done.Busy
 	c.done, c.plan = done, cost.Replan(&c.Call, done)
 	c.runPlan(&team)
 }
