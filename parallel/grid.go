@@ -100,6 +100,17 @@ func (g *grid) layOut(loop runner, nx, ny, nz int, s *settings) {
 
 func (g *grid) chunks() int { return g.x.count * g.y.count * g.z.count }
 
+// roundToRow moves the end of some chunks back to that of a row, if they reach one and do
+// not end at limit. The next ones then take fewer calls of the body.
+func (g *grid) roundToRow(lo, hi, limit int) int {
+	if hi > g.z.count && hi < limit {
+		if whole := hi - hi%g.z.count; whole > lo {
+			return whole
+		}
+	}
+	return hi
+}
+
 // spot is where a chunk lies along each axis.
 type spot struct{ i, j, k int }
 

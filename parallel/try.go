@@ -128,26 +128,40 @@ func (a *attempt) Run(worker, lo, hi int) {
 func (a *attempt) runParts(worker, lo, hi int) {
 	var cutter cost.Cutter
 	var lookedAt, left time.Duration
-	for began := host.Now(); lo < hi && !a.failed.Load(); {
+	for began := host.Now(); ; {
 		if cutter.Pieces == 0 || host.Due(lookedAt, cost.BriefSpin, began) {
 			left, lookedAt = a.timeLeft(), began
 		}
-		err := a.ctx.Err()
-		if err == nil && left <= 0 {
-			err = context.DeadlineExceeded
+		stretch, piece := cutter.Prompt(hi-lo, a.grid.chunks(), left)
+		if a.grid.tiled {
+			piece = 1
 		}
-		if a.note(err); err != nil {
+		from, end := lo, a.grid.roundToRow(lo, lo+stretch, hi)
+		for lo < end {
+			if a.stops(left) {
+				return
+			}
+			next := a.grid.roundToRow(lo, lo+min(piece, end-lo), end)
+			a.grid.Run(worker, lo, next)
+			lo = next
+		}
+		if lo == hi {
 			return
 		}
-		n := 1
-		if !a.grid.tiled {
-			n = cutter.Prompt(hi-lo, a.grid.chunks(), left)
-		}
-		a.grid.Run(worker, lo, lo+n)
 		now := host.Now()
-		cutter.Observe(n, host.Elapsed(began, now))
-		lo, began = lo+n, now
+		cutter.Observe(end-from, host.Elapsed(began, now))
+		began = now
 	}
+}
+
+// stops reports whether no more pieces may start, when so much time is left.
+func (t *trial) stops(left time.Duration) bool {
+	err := t.ctx.Err()
+	if err == nil && left <= 0 {
+		err = context.DeadlineExceeded
+	}
+	t.note(err)
+	return t.failed.Load()
 }
 
 // timeLeft reads the deadline itself, since the context's timer is late when every P is busy.

@@ -125,21 +125,24 @@ func (c *Cutter) next(left int) int {
 	return min(n, most)
 }
 
-// Prompt is Next for a loop that must stop soon after it is told to, and within the time
-// that it has. It trusts no history, and takes no more than a sixteenth of all units unless
-// set-up forces it. A slow first piece looks like a set-up, so that is not trusted far either.
-func (c *Cutter) Prompt(left, all int, within time.Duration) int {
+// Prompt is Next for a loop that must stop soon after it is told to, and within the time that
+// it has. It returns the units to run before the clock is read again, and the most in one piece.
+// It trusts no history, and a piece has no more than a sixteenth of all units unless set-up
+// forces it. A slow first piece looks like a set-up, so that is not trusted far either.
+func (c *Cutter) Prompt(left, all int, within time.Duration) (stretch, piece int) {
 	if c.Pieces == 0 {
-		return 1
+		return 1, 1
 	}
 	most := min(c.last, maxUnits/looks) * looks
-	n := min(most, (all-1)/looks+1)
+	piece = (all-1)/looks + 1
+	stretch = min(most, piece*(looks/4))
 	if c.took > minPiece/looks {
 		setup, unit := c.costs()
-		n = max(min(n, unitsIn(minPiece, unit)), unitsIn(setupsPerPiece*setup, unit), 3-c.Pieces)
-		n = min(n, most, unitsIn(within, float32(c.took)/float32(c.last)))
+		least := max(unitsIn(setupsPerPiece*setup, unit), 3-c.Pieces)
+		stretch, piece = max(min(stretch, unitsIn(minPiece, unit)), least), max(piece, least)
+		stretch = min(stretch, most, unitsIn(within, float32(c.took)/float32(c.last)))
 	}
-	return min(n, left)
+	return min(stretch, left), piece
 }
 
 // Steal is the units to take from a participant that has so many left.
