@@ -108,6 +108,12 @@ func TestUselessWakesDoNotKeepLaterLoopsSerial(t *testing.T) {
 	assert.Less(t, r.Time, serial*6/10)
 }
 
+func TestALoopFromIdleThatCannotGainStopsWaking(t *testing.T) {
+	const setup, heavy = 140 * us, 80 * us
+	w := Workload{N: 3, Cost: func(_, hi int) time.Duration { return setup + heavy*time.Duration(hi/3) }}
+	assert.Less(t, measure(t, sim.Server(2), w.FromIdle(), 40).Time, (setup+heavy)*106/100)
+}
+
 func TestAFirstCallWakesAsManyAsItNeeds(t *testing.T) {
 	r, err := Measure(sim.Server(256), Spindle, 256, Even(us), 0, 1)
 	require.NoError(t, err)

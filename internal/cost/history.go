@@ -24,7 +24,8 @@ type History struct {
 	crowd
 	eager     bool  // The next call is worth learning from, however brief.
 	confirmed uint8 // Surveys in a row that found a costly set-up.
-	blind     bool  // The last call had only pieces of one unit.
+	blind     bool  // That was the finding of the last call,
+	pieces    uint8 // which had so many, if its units are few.
 	doubt     bool  // The loop may have changed since the last.
 	outlier   bool  // The last call took far longer than forecast.
 	trial     bool  // The next call runs alone, in case sharing slows the bodies themselves.
@@ -40,8 +41,8 @@ type Outcome struct {
 	// On a wide pool, the loop Wanted so many participants, and Others were seen to want so many.
 	Wanted, Others int
 	Searched       time.Duration // For helpers among them, before Wall.
-	// Late says that a helper was woken or never started, so the wall time is not typical.
-	Late bool
+	// The wall time is not typical if a helper was woken, or never started.
+	Woke, TookBack bool
 	// Stalled says that the call is learnt from only because its caller waited long, so it is no fair sample.
 	Stalled bool
 	// Own and Waited are the caller's time on its part, and after it, if that was one piece.
@@ -134,7 +135,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	h.planSurvey(c, o, found, changed)
 	h.planTrial(c, o, found)
 	h.planProbe(c)
-	h.blind = found == blind
+	h.blind, h.pieces = found == blind, uint8(o.Pieces)
 	h.learnCrowd(o)
 	h.eager = h.trial || h.doubt || h.cover > 0 || h.first == 0 && c.Kind == Ranges
 	return h

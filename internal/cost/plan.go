@@ -69,7 +69,7 @@ func (h *History) Plan(c *Call, p *Plan) {
 	work := max(expected, h.risk())
 	width, woken := widthFor(work, h.price, min(c.Cores, most)), 0
 	if work >= 2*c.WakePrice {
-		woken = min(Hands(work-h.price, c), most)
+		woken = min(Hands(work-2*h.price, c), most)
 		width = max(width, woken)
 	}
 	p.Width, p.Woken, p.Work = width, woken, work

@@ -8,7 +8,7 @@ import "time"
 func (h *History) learnPrice(o *Outcome, work, since time.Duration) {
 	lost := (o.Searched+o.Wall-h.setup-work/time.Duration(o.Hands))/time.Duration(depth(o.Hands)) + HandOff/2
 	// One call cannot raise a price far, since it may have met an interrupt.
-	follow := func(price time.Duration) time.Duration {
+	follow := func(price, lost time.Duration) time.Duration {
 		return price + (min(lost, 2*price+work/time.Duration(Radix*o.Hands))-price)/4
 	}
 	used, unused := &h.wholeLoss, &h.cutLoss
@@ -18,11 +18,14 @@ func (h *History) learnPrice(o *Outcome, work, since time.Duration) {
 	switch {
 	case o.Hands == 1 && o.Searched < Patience:
 		h.price -= h.price * min(since.Abs(), priceMemory/looks) / priceMemory
-	case !o.Late && (o.Cut || !h.searching()):
+	case o.TookBack || !o.Cut && h.searching():
+	case o.Woke: // Only what no wake explains would be lost with awake workers too.
+		h.price = max(h.price, follow(h.price, lost-WakingAll(o.Hands)))
+	default:
 		if !o.Stalled {
-			h.price = follow(h.price)
+			h.price = follow(h.price, lost)
 		}
-		*used = float32(follow(time.Duration(*used)))
+		*used = float32(follow(time.Duration(*used), lost))
 		*unused = max(*unused-float32(o.spent())/budget, 0)
 		if !o.Cut && lost > SpinTime { // An interrupt would not explain it, and each try costs that much.
 			h.wholeLoss = float32(lost)

@@ -8,8 +8,11 @@ type finding uint8
 const (
 	unsurveyed finding = iota // It had no piece of one unit, or none was meant to measure.
 	measured
-	blind // All its pieces were of one unit, which cannot tell set-up from work.
+	blind // Its units were too few to tell set-up from work.
 )
+
+// few reports whether one unit says too little about the others to solve for the set-up.
+func (c *Call) few() bool { return c.Units <= Radix/2 }
 
 func (h *History) learnSetup(c *Call, o *Outcome) (found finding) {
 	if c.Kind != Ranges {
@@ -20,9 +23,10 @@ func (h *History) learnSetup(c *Call, o *Outcome) (found finding) {
 	}
 	h.first = min(h.first, max(o.Shortest, 1))
 	switch {
-	case c.Units == 2 && h.trial: // The same two units have now run in two pieces and in one.
-		h.setup = min(max(h.Serial(c)+h.setup-o.Busy, 0), o.Busy)
-	case c.Units == 2 || o.Pieces >= c.Units || h.first == 0:
+	case c.few() && (h.trial || h.blind) && o.Pieces < int(h.pieces): // The same units have now run in fewer pieces.
+		saved := h.work(c) + time.Duration(h.pieces)*h.setup - o.Busy
+		h.setup = min(max(saved/time.Duration(int(h.pieces)-o.Pieces), 0), o.Shortest)
+	case c.few() || o.Pieces >= c.Units || h.first == 0:
 		if h.setup = min(h.setup, o.Shortest); found == measured {
 			return blind
 		}

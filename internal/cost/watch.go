@@ -27,7 +27,7 @@ func (h *History) Watch(c *Call, hands int, serial time.Duration) Watch {
 // planProbe sizes the first piece of the next call that runs alone.
 func (h *History) planProbe(c *Call) {
 	switch {
-	case c.Units <= 2: // No help could come for the one unit left.
+	case c.Units <= 2 || c.few() && h.trial: // No help could come for the one unit left, or one piece must be timed.
 		h.probe = 0
 	case c.Kind == Ranges && h.first == 0:
 		h.probe = 1

@@ -65,7 +65,7 @@ func (c *Call) runCut(team *sched.Team, hands, own int) {
 	}
 	wall := c.done.Busy + host.Elapsed(team.Began, team.Ended)
 	if c.history.Wants(&c.Call, max(team.Busy, wall), hands, team.Ended) {
-		o := cost.Outcome{Wall: wall, Cut: true, Late: team.Woke || team.TookBack}
+		o := cost.Outcome{Wall: wall, Cut: true, Woke: team.Woke, TookBack: team.TookBack}
 		o.Tally, o.Hands = l.tally()
 		o.Add(&c.done)
 		c.learn(&o, team.Ended)

@@ -125,10 +125,11 @@ func (c *Call) learnWhole(team *sched.Team, hands int) {
 		return
 	}
 	now := host.Now()
-	o := cost.Outcome{Hands: hands, Wall: host.Elapsed(team.Began, now), Late: team.Woke || team.TookBack, Stalled: !due}
-	o.Tally = cost.Tally{Busy: team.Busy, Shortest: team.Busy / time.Duration(hands), Units: c.Units, Pieces: hands}
+	o := cost.Outcome{Hands: hands, Wall: host.Elapsed(team.Began, now), Woke: team.Woke, TookBack: team.TookBack, Stalled: !due}
+	own := max(team.Ended-team.Began, 1)
+	o.Tally = cost.Tally{Busy: team.Busy, Shortest: min(team.Busy/time.Duration(hands), own), Units: c.Units, Pieces: hands}
 	if !team.TookBack && (!team.Woke || hands == 2) { // Several wakes would teach a split that suits no other call.
-		o.Own = max(team.Ended-team.Began, 1)
+		o.Own = own
 	}
 	if team.Waited {
 		o.Waited = host.Elapsed(team.Ended, now)
