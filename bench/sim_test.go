@@ -60,6 +60,7 @@ func BenchmarkSimIdeal(b *testing.B) {
 		for _, m := range simulated.UnevenServers() {
 			report(m.Name, m.Speed, loop(m.Machine, simulated.Even(serial)))
 		}
+		report("rising", cores, loop(server, simulated.Rising(serial)))
 		report("first-hundredth", cores, loop(server, simulated.FirstHundredth(serial)))
 		runs := int(64 * ms / serial)
 		for _, n := range []int{4, 16} {

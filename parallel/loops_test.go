@@ -3,6 +3,7 @@ package parallel_test
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -167,6 +168,32 @@ func TestNarrowAndWideLoopsAlternate(t *testing.T) {
 			require.Equal(t, slices.Repeat([]int{len(runs)}, len(runs)), runs)
 		}
 	})
+}
+
+func TestUnevenLoopsThatShareAHistoryCoverTheirRanges(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(6))
+	on, name := parallel.On(testkit.Pool(t, 6)), fresh()
+	var wg sync.WaitGroup
+	for caller := range 2 {
+		wg.Go(func() {
+			for round := range 400 {
+				runs := make([]int, 64+(caller+round/8)%64)
+				item := func(i, _ int) {
+					if runs[i]++; i < 12 {
+						testkit.Spin(2 * time.Microsecond)
+					}
+				}
+				parallel.Do(len(runs), item, on, name)
+				parallel.For(len(runs), func(lo, hi int) {
+					for assert.Less(t, lo, hi); lo < hi; lo++ {
+						item(lo, 0)
+					}
+				}, on, name)
+				assert.Equal(t, slices.Repeat([]int{2}, len(runs)), runs)
+			}
+		})
+	}
+	wg.Wait()
 }
 
 func TestMisuseNamesTheArgument(t *testing.T) {

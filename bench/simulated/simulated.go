@@ -103,6 +103,12 @@ func FirstHundredth(serial time.Duration) Workload {
 	return Workload{N: n, Cost: func(lo, hi int) time.Duration { return serial * time.Duration(min(hi, heavy)-min(lo, heavy)) / heavy }}
 }
 
+// Rising is a loop over the 4,096 rows of a triangle.
+func Rising(serial time.Duration) Workload {
+	const n = 1 << 12
+	return Workload{N: n, Cost: func(lo, hi int) time.Duration { return serial * time.Duration(hi*hi-lo*lo) / (n * n) }}
+}
+
 // Uneven is a machine whose cores are not alike, and how many fast ones they amount to.
 type Uneven struct {
 	Name string

@@ -171,7 +171,7 @@ func TestShortLoopsThatContendDivideThePool(t *testing.T) {
 }
 
 func TestNoFixedWidthIsMuchBetter(t *testing.T) {
-	for _, cores := range []int{8, 64} {
+	for _, cores := range []int{8, 64, 256} {
 		for serial := us; serial < 10*time.Millisecond; serial *= 8 {
 			for _, idle := range []bool{false, true} {
 				timeOn := func(width int) time.Duration {
@@ -190,6 +190,33 @@ func TestNoFixedWidthIsMuchBetter(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestUnevenShortLoopsLearnWhereToSplit(t *testing.T) {
+	const serial = time.Millisecond
+	settled := func(m sim.Machine, w Workload) float64 {
+		r, err := Settled(m, w)
+		require.NoError(t, err)
+		return float64(r.Time) / float64(serial)
+	}
+	for _, cores := range []int{8, 64} {
+		assert.Less(t, settled(sim.Server(cores), FirstHundredth(serial)), 1.3/float64(cores))
+		assert.Less(t, settled(sim.Server(cores), Rising(serial)), 1.2/float64(cores))
+	}
+	for _, m := range UnevenServers()[:2] {
+		assert.Less(t, settled(m.Machine, Even(serial)), 1.2/m.Speed, m.Name)
+	}
+}
+
+func TestCostThatMovesBetweenCallsIsStillShared(t *testing.T) {
+	const serial, n, heavy = 400 * us, 4096, 512
+	for _, cores := range []int{8, 16} {
+		from := 0
+		w := Workload{N: n, Pause: func() { from = (from + 1237) % (n - heavy) }, Cost: func(lo, hi int) time.Duration {
+			return serial * time.Duration(max(min(hi, from+heavy)-max(lo, from), 0)) / heavy
+		}}
+		assert.Less(t, measure(t, sim.Server(cores), w, 100).Time, serial/time.Duration(cores)+15*us)
 	}
 }
 

@@ -12,13 +12,20 @@ type balance struct {
 	step float32 // The last change of skew.
 	room float32 // How much further in that direction it is known to be too far, or 0.
 	lag  float32 // How much later than the caller its helpers ended before that.
-	hold int32   // Updates for which to leave skew alone.
+	hold uint8   // Updates for which to leave skew alone.
+
+	// Those are for two participants. More are split by Parts, as this says.
+	shape    shape
+	shapeAge uint8 // Updates in that shape.
 }
 
 // Kept is the units that the caller keeps for own of so many participants. That is a round
 // number only if they are light, since otherwise all the cost might lie between two such.
 func (h *History) Kept(units, own, hands int) int {
-	kept := float64(units) * float64(own) * (float64(hands) + float64(2*h.skew)*float64(hands-own)) / float64(hands*hands)
+	kept := float64(units) * float64(own) / float64(hands)
+	if hands == 2 {
+		kept += kept * float64(h.skew)
+	}
 	most := units - hands + own
 	if kept >= float64(most) {
 		return most
@@ -45,13 +52,13 @@ func abs(x float32) float32 { return max(x, -x) }
 // them costs two more cache misses, so a wait moves it further. Steps start small, unless the
 // gap is longer than an interrupt would make it. They grow until one goes too far, and then bisect.
 func (b *balance) learnBalance(o *Outcome, work time.Duration) {
-	gap, excess := o.Waited, (o.Busy-o.Own)/time.Duration(o.Hands-1)-o.Own
+	gap, excess := o.Waited, o.Busy-2*o.Own
 	if gap == 0 {
 		gap = min(excess, 0)
 	} else if gap > Patience && excess < gap/Radix { // A helper was held up, whatever its part.
 		gap = min(gap, minTail/4)
 	}
-	even, unit := float32(work)/float32(o.Hands), work/time.Duration(o.Units)
+	even, unit := float32(work)/2, work/time.Duration(o.Units)
 	lag, last := float32(gap)/even, abs(b.step)
 	turned := b.step*lag < 0
 	if b.hold > 0 {
@@ -60,7 +67,7 @@ func (b *balance) learnBalance(o *Outcome, work time.Duration) {
 	}
 	if turned && gap.Abs() > minPiece && abs(lag) > abs(b.lag) && (!b.searching() || last*even < 2*float32(unit)) {
 		// The last step has passed one heavy unit, and made things worse.
-		*b = balance{skew: b.skew - b.step, hold: piecesPerShare}
+		*b = balance{skew: b.skew - b.step, hold: piecesPerShare, shape: b.shape, shapeAge: b.shapeAge}
 		return
 	}
 	if turned {
@@ -81,8 +88,6 @@ func (b *balance) learnBalance(o *Outcome, work time.Duration) {
 	if b.room -= abs(step); b.room < skewStep {
 		b.room = 0
 	}
-	// In a tree, a late helper says little about the others, and the caller's part is a team's.
-	most := 1 / float32(depth(o.Hands)*depth(o.Hands))
-	skew := min(max(b.skew+step, -most), most)
+	skew := min(max(b.skew+step, -1), 1)
 	b.skew, b.step, b.lag = skew, skew-b.skew, lag
 }

@@ -47,6 +47,7 @@ type Outcome struct {
 	Stalled bool
 	// Own and Waited are the caller's time on its part, and after it, if that was one piece.
 	Own, Waited time.Duration
+	shape       shape // If Parts has learnt from the call.
 }
 
 func (h *History) work(c *Call) time.Duration { return TimeOf(c.Iterations, h.unit) }
@@ -74,7 +75,7 @@ func (h *History) Gain(c *Call, hands int) time.Duration {
 // bodies took about so long in all.
 func (h *History) Wants(c *Call, busy time.Duration, hands int, now time.Duration) bool {
 	period := learnEvery * time.Duration(1+hands/Radix)
-	return uint64(now-h.learntAt) >= uint64(period) || h.trial || differ(busy, h.Serial(c))
+	return uint64(now-h.learntAt) >= uint64(period) || h.trial || h.shape == moving || differ(busy, h.Serial(c))
 }
 
 // Routine reports whether the count-th call that has run alone can be passed over without
@@ -114,6 +115,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 		return old
 	}
 	h.outlier = false
+	h.learnShape(o)
 
 	switch {
 	case old.trial && h.setup-old.setup <= o.Busy/piecesPerShare:

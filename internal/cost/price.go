@@ -18,7 +18,7 @@ func (h *History) learnPrice(o *Outcome, work, since time.Duration) {
 	switch {
 	case o.Hands == 1 && o.Searched < Patience:
 		h.price -= h.price * min(since.Abs(), priceMemory/looks) / priceMemory
-	case o.TookBack || !o.Cut && h.searching():
+	case o.TookBack || o.shape == moving || o.Own > 0 && h.searching():
 	case o.Woke: // Only what no wake explains would be lost with awake workers too.
 		h.price = max(h.price, follow(h.price, lost-WakingAll(o.Hands)))
 	default:

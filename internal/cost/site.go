@@ -12,6 +12,7 @@ import (
 type Site struct {
 	history History
 	_       [host.LineSize - 8 - unsafe.Sizeof(History{})]byte // With its key, it fills a line.
+	parts   Parts
 }
 
 const (

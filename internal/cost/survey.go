@@ -63,7 +63,7 @@ func (h *History) planSurvey(c *Call, o *Outcome, found finding, changed bool) {
 		if h.doubt || h.first == 0 { // Only a first call surveys so few units.
 			h.unit, h.setup = 0, 0
 		}
-	case h.doubt || time.Duration(h.age)*serial > budget*(2*h.setup+piecesPerShare*h.warmUp+minPiece):
+	case h.doubt || time.Duration(h.age)*serial > budget*(2*h.setup+piecesPerShare*h.warmUp+max(minPiece, time.Duration(o.Hands)*time.Duration(h.cutLoss))):
 		h.unit, h.first, h.setup, h.warmUp = float32(serial)/float32(c.Iterations), 0, 0, h.warmUp/2
 	}
 }

@@ -70,10 +70,7 @@ func (w *Worker) pace(now time.Duration) {
 	if due && w.pool.fillsEveryP() && w.pool.Lends() && process.polledAt.CompareAndSwap(last, int64(now)) {
 		host.PollNetwork()
 	}
-	// A helper is worth less than any other thread, and now it holds nobody up.
-	if w.yields = yield(w.yields, now).Among(w.pool.Cores()); !w.serving {
-		host.YieldThread()
-	}
+	w.yields, w.owesCPU = yield(w.yields, now).Among(w.pool.Cores()), true
 }
 
 // pace is called by a visitor at the end of each turn.

@@ -39,6 +39,9 @@ type Team struct {
 	leader     *caller
 	heldBefore int
 
+	// Forecast is the time of all the work, which one helper may turn out to have. It may be 0.
+	Forecast time.Duration
+
 	// Woke says that a helper was woken, and TookBack that one never started.
 	Woke, TookBack bool
 	// Began and Ended are readings of the clock around the leader's own part.
@@ -219,7 +222,7 @@ func (t *Team) join() {
 		if l := t.helpers[i]; l.slot != nil {
 			t.helpers[i].slot = nil
 			if l.done.Load() != l.ticket<<1 {
-				if failure := l.join(cost.JoinSpin(t.Ended-t.Began, t.pool.Cores())); failure != nil {
+				if failure := l.join(cost.JoinSpin(max(t.Ended-t.Began, 2*t.Forecast), t.pool.Cores())); failure != nil {
 					l.release()
 					Raise(failure)
 				}

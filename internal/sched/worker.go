@@ -22,9 +22,10 @@ type Worker struct {
 	wokeAnother bool
 	// lastOrderIsKept says that the slot may be keeping a finished closure alive.
 	lastOrderIsKept bool
-	serving         bool // It is visiting sources, and so others wait for it.
-	rest            rest
-	_               host.Pad
+	// owesCPU says that other threads should be offered the CPU once the next job has ended.
+	owesCPU bool
+	rest    rest
+	_       host.Pad
 }
 
 // inhabit makes the calling goroutine a worker with that place for as long as life runs.
@@ -33,7 +34,7 @@ func (p *Pool) inhabit(index int, pl place, life func(*Worker)) {
 	run := func(error) { // A CPU taken away since New leaves the worker unbound.
 		pprof.SetGoroutineLabels(context.Background())
 		c := enter()
-		c.worker = &Worker{pool: p, caller: c, serving: true}
+		c.worker = &Worker{pool: p, caller: c}
 		c.occupy(pl)
 		defer func() {
 			host.StopPolling()
@@ -71,7 +72,7 @@ func (s *slot) spawn() {
 	host.Go(s.index, func() {
 		defer s.goroutines.Dec()
 		s.pool.inhabit(s.index, place{s.pool, lease{slot: s}}, func(w *Worker) {
-			w.slot, w.seen, w.serving = s, s.done.Load()>>1, false
+			w.slot, w.seen = s, s.done.Load()>>1
 			w.live()
 		})
 	})
@@ -102,7 +103,6 @@ func (w *Worker) live() {
 		case forUser:
 			s.callable.Call(int(s.id))
 		case forSource:
-			w.serving = true
 			w.serve(w.places[0], s.invitation.Swap(nil), s.id, func() { l.dismiss() })
 		case forOffer:
 			o := s.offer
@@ -147,7 +147,7 @@ func (w *Worker) missed(l lease, why purpose) {
 }
 
 func (w *Worker) conclude(l lease, why purpose, took time.Duration, failure *Panic) {
-	w.scope, w.serving = nil, false
+	w.scope = nil
 	switch {
 	case why == forSource:
 		return
@@ -172,6 +172,10 @@ func (w *Worker) worked(took time.Duration) {
 	if w.wokeAnother {
 		w.wokeAnother = false
 		host.Yield()
+	}
+	if w.owesCPU { // A helper is worth less than any other thread, and now it holds nobody up.
+		w.owesCPU = false
+		host.YieldThread()
 	}
 	now, r := host.Now(), &w.rest
 	idle := host.Elapsed(r.since, now)

@@ -72,7 +72,7 @@ func (p *program) act(depth int) {
 
 // loop calls one body a few times, so that its history matters. It may panic or nest.
 func (p *program) loop(depth int) {
-	n, each, tiled := 2+sim.IntN(1<<sim.IntN(7)), anyCost(), sim.IntN(3) == 0
+	n, each, tiled, heavy := 2+sim.IntN(1<<sim.IntN(7)), anyCost(), sim.IntN(3) == 0, sim.IntN(8)
 	opts := []parallel.Option{parallel.On(p.pool), parallel.Name(fmt.Sprint(each))}
 	if tiled {
 		opts = append(opts, parallel.Tile(1+sim.IntN(2)))
@@ -86,6 +86,9 @@ func (p *program) loop(depth int) {
 				busy[worker] = true
 				defer func() { busy[worker] = false }()
 				for i := range x.All() {
+					if i < heavy {
+						sim.Work(time.Microsecond)
+					}
 					if sim.Work(each); i == nesting && depth < 2 {
 						p.act(depth + 1)
 					}

@@ -37,7 +37,7 @@ func (c *Call) runItems(team *sched.Team, hands, own int) {
 	it := itemLoops.Get().(*items)
 	host.Update(&it.work, c.work)
 	host.Update(&it.watch, c.history.Watch(&c.Call, hands, c.history.Serial(&c.Call)))
-	team.Run(c.inSpans(it), 0, c.history.Kept(c.Units, own, hands), c.Units)
+	c.runWhole(team, it, hands, own)
 	if it.left == nil {
 		itemLoops.Put(it)
 		c.learnWhole(team, hands)

@@ -78,6 +78,7 @@ func (c *Call) runPlan(team *sched.Team) {
 			began = host.Now()
 		}
 	}
+	team.Forecast = c.plan.Work
 	width, wake := c.plan.Recruits(awake)
 	resumed := c.done.Units > 0 || exposing()
 	if slots := min(c.Width, c.Cores, c.Units); c.Kind == cost.Fixed && width >= slots && slots > 1 && !resumed {
@@ -94,11 +95,10 @@ func (c *Call) runPlan(team *sched.Team) {
 	case hands == 1:
 		c.runAlone(c.work, c.site, c.history, true)
 		return
-	case c.Kind == cost.Items && c.Units > hands:
-		c.runItems(team, hands, own)
+	case hands > 2:
+		c.runInParts(team, hands, own)
 	default:
-		team.Run(c.inSpans(c.work), 0, c.history.Kept(c.Units, own, hands), c.Units)
-		c.learnWhole(team, hands)
+		c.runUncut(team, hands, own)
 	}
 	if hands > 1 {
 		team.Pace(c.Counts)
@@ -106,6 +106,15 @@ func (c *Call) runPlan(team *sched.Team) {
 	if !team.Woke && hands < c.plan.Width {
 		c.wantedMore(c.history, hands, team.Began, team.Ended)
 	}
+}
+
+func (c *Call) runUncut(team *sched.Team, hands, own int) {
+	if c.Kind == cost.Items && c.Units > hands {
+		c.runItems(team, hands, own)
+		return
+	}
+	c.runWhole(team, c.work, hands, own)
+	c.learnWhole(team, hands)
 }
 
 // reach is how many of the pool's workers may take part.
@@ -128,7 +137,9 @@ func (c *Call) learnWhole(team *sched.Team, hands int) {
 	o := cost.Outcome{Hands: hands, Wall: host.Elapsed(team.Began, now), Woke: team.Woke, TookBack: team.TookBack, Stalled: !due}
 	own := max(team.Ended-team.Began, 1)
 	o.Tally = cost.Tally{Busy: team.Busy, Shortest: min(team.Busy/time.Duration(hands), own), Units: c.Units, Pieces: hands}
-	if !team.TookBack && (!team.Woke || hands == 2) { // Several wakes would teach a split that suits no other call.
+	if c.parts != nil {
+		c.parts.Learn(c.history, &c.Call, &o)
+	} else if hands == 2 && !team.TookBack {
 		o.Own = own
 	}
 	if team.Waited {
