@@ -1,6 +1,10 @@
 package sched
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/spindle/spindle/internal/cost"
+)
 
 // idleSet finds a free slot without a look at each. Loops that get their usual
 // slots never write to it.
@@ -23,6 +27,12 @@ func newIdleSet(size int) idleSet {
 // Awake is the number of workers that are busy or spinning. The count lags the bitmap,
 // so it can pass below 0 for a moment.
 func (p *Pool) Awake() int { return max(int(p.awake.Load()), 0) }
+
+// MayHaveIdle reports false if no worker is spinning with a free slot, as inside a loop that has them
+// all. The holders of a wide pool do not always announce a slot, so there it goes by Awake alone.
+func (p *Pool) MayHaveIdle() bool {
+	return p.idle.free[0].Load()&p.idle.spinning[0].Load() != 0 || p.Awake() > 0 && p.Cores() > cost.Radix
+}
 
 // setSpinning is called by a worker when it wakes and before it sleeps, and by a holder
 // that it has left waiting.

@@ -75,7 +75,7 @@ func (c *Call) try(work sched.Work, failure **sched.Panic) (returned bool) {
 	}
 	history := site.History()
 	wantsHelp := !history.Alone(&c.Call)
-	if exposing() || wantsHelp && (c.Pool.Awake() > 0 || !history.Brief(&c.Call)) {
+	if exposing() || wantsHelp && (c.Pool.MayHaveIdle() || !history.Brief(&c.Call)) {
 		c.share(work, site, history)
 	} else {
 		c.runAlone(work, site, history, wantsHelp)

@@ -15,7 +15,8 @@ type launcher struct {
 	blocks      *parallel.Lease[Block]
 	kernel      func(*Block)
 	grid, block Dim
-	_           host.Pad // The helpers of a launch read only what is above.
+	_           host.Pad  // The helpers of a launch read only what is above.
+	name        cost.Name // Of the last launch.
 }
 
 func (l *launcher) launch(p *sched.Pool, scope *sched.Scope, it *item) {
@@ -23,7 +24,10 @@ func (l *launcher) launch(p *sched.Pool, scope *sched.Scope, it *item) {
 	if n == 0 {
 		return
 	}
-	call := split.Call{Pool: p, Scope: scope, Counts: p.Counts(), Code: cost.Code(it.kernel), Name: cost.Named(it.name)}
+	if it.name != l.name.Text {
+		l.name = cost.Named(it.name)
+	}
+	call := split.Call{Pool: p, Scope: scope, Counts: p.Counts(), Code: cost.Code(it.kernel), Name: l.name}
 	call.Kind, call.Units, call.Iterations, call.Width = cost.Blocks, n, n, p.Size()
 	if p.Watching("launch") {
 		if it.name == "" {
