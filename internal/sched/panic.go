@@ -21,8 +21,8 @@ type Panic struct {
 	Value any    // What was passed to panic.
 	Stack []byte // The stack of the goroutine that panicked.
 
-	watch atomic.Uint32 // Changes each time it is watched or heard.
-	blank bool          // recover gave nil, as it does for Goexit and, under GODEBUG=panicnil=1, for panic(nil).
+	watch atomic.Pointer[watch] // nil once it is heard.
+	blank bool                  // recover gave nil, as it does for Goexit and, under GODEBUG=panicnil=1, for panic(nil).
 }
 
 // Error returns the value and the stack.
@@ -110,7 +110,7 @@ func PanicIn(err error) (p *Panic) {
 // Heard says that a user has been given the panic. p may be nil.
 func (p *Panic) Heard() {
 	if p != nil {
-		p.watch.Inc()
+		p.watch.Swap(nil).end()
 	}
 }
 
@@ -124,12 +124,26 @@ func (p *Panic) StandFor(other *Panic) {
 
 // Watch has the panic logged unless it is Heard within a second. The work around it may never end.
 func (p *Panic) Watch() {
-	mark := p.watch.Inc()
-	host.AfterFunc(time.Second, func() {
-		if p.watch.Load() == mark {
+	w := new(watch)
+	stop := host.AfterFunc(time.Second, func() {
+		if p.watch.Load() == w {
 			log.Printf("spindle: a panic has reached nobody within a second: %v", p)
 		}
 	})
+	if !host.InBubble() { // It is fatal to stop a bubble's timer from outside.
+		w.stop = stop
+	}
+	p.watch.Swap(w).end()
+}
+
+// watch is a timer that would log a panic.
+type watch struct{ stop func() bool }
+
+// end keeps the timer from starting a goroutine, which a leak check might see. w may be nil.
+func (w *watch) end() {
+	if w != nil && w.stop != nil {
+		w.stop()
+	}
 }
 
 func (p *Panic) watched() *Panic {
