@@ -19,7 +19,7 @@ func N(n int) Range { return Range{Start: 0, Stop: n, Inc: 1} }
 
 // For calls body on pieces [lo, hi) that together cover [0, n), and returns when all
 // have ended. The number of pieces and their bounds vary from call to call. There
-// are never more than 97 for each worker id.
+// are never more than 100 times as many as the pool has workers.
 func For(n int, body func(lo, hi int), opts ...Option) {
 	mustHave(body != nil, "body")
 	var s settings

@@ -136,6 +136,9 @@ func (a *attempt) runParts(worker, lo, hi int) {
 		if a.grid.tiled {
 			piece = 1
 		}
+		if !a.deadline.IsZero() { // Its timer may be late, so only the clock can tell.
+			stretch = min(stretch, piece)
+		}
 		from, end := lo, a.grid.roundToRow(lo, lo+stretch, hi)
 		for lo < end {
 			if a.stops(left) {

@@ -130,6 +130,22 @@ func TestTryTakesNoSlowFirstPieceForASetUp(t *testing.T) {
 	assert.LessOrEqual(t, done, 21)
 }
 
+func TestTryReadsItsDeadlineAfterEachPieceThatFollowsCheapOnes(t *testing.T) {
+	const n, cheap, life = 4096, 1000, 20 * time.Millisecond
+	for _, opt := range []parallel.Option{fresh(), parallel.Tile(1)} {
+		slow := 0
+		err := parallel.Try(lateTimer{t.Context(), time.Now().Add(life)}, parallel.N(n), func(_ int, x R) error {
+			if x.Stop > cheap {
+				slow++
+				time.Sleep(life)
+			}
+			return nil
+		}, parallel.Workers(1), opt)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.LessOrEqual(t, slow, 1)
+	}
+}
+
 func TestAPanicInTryStopsThePartsOfOtherPieces(t *testing.T) {
 	var panicked atomic.Bool
 	var late atomic.Int32

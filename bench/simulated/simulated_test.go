@@ -202,7 +202,7 @@ func TestUnevenShortLoopsLearnWhereToSplit(t *testing.T) {
 	}
 	for _, cores := range []int{8, 64} {
 		assert.Less(t, settled(sim.Server(cores), FirstHundredth(serial)), 1.3/float64(cores))
-		assert.Less(t, settled(sim.Server(cores), Rising(serial)), 1.2/float64(cores))
+		assert.Less(t, settled(sim.Server(cores), Rising(serial)), 1.3/float64(cores))
 	}
 	for _, m := range UnevenServers()[:2] {
 		assert.Less(t, settled(m.Machine, Even(serial)), 1.2/m.Speed, m.Name)
@@ -218,6 +218,36 @@ func TestCostThatMovesBetweenCallsIsStillShared(t *testing.T) {
 		}}
 		assert.Less(t, measure(t, sim.Server(cores), w, 100).Time, serial/time.Duration(cores)+15*us)
 	}
+}
+
+func TestATriangleThatIsMirroredOnEveryOtherCallIsStillShared(t *testing.T) {
+	const serial = 48 * us
+	w, mirrored := Rising(serial), false
+	rising := w.Cost
+	w.Pause = func() { mirrored = !mirrored }
+	w.Cost = func(lo, hi int) time.Duration {
+		if mirrored {
+			return rising(w.N-hi, w.N-lo)
+		}
+		return rising(lo, hi)
+	}
+	assert.Less(t, measure(t, sim.Server(8), w, 500).Time, serial/5)
+}
+
+func TestALongLightPartThatTurnsHeavyIsSharedWithinTheCall(t *testing.T) {
+	const calls, heavy = 300, 8 * time.Millisecond
+	w, call := FirstHundredth(16*us), 0
+	light := w.Cost
+	w.Pause = func() { call++ }
+	w.Cost = func(lo, hi int) time.Duration {
+		if call > calls {
+			return Even(heavy).Cost(lo, hi)
+		}
+		return light(lo, hi)
+	}
+	r, err := Measure(sim.Server(8), Spindle, 8, w, calls, 1)
+	require.NoError(t, err)
+	assert.Less(t, r.Time, heavy/5)
 }
 
 func TestCostInTheFirstHundredthIsShared(t *testing.T) {

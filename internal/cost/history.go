@@ -43,7 +43,7 @@ type Outcome struct {
 	Searched       time.Duration // For helpers among them, before Wall.
 	// The wall time is not typical if a helper was woken, or never started.
 	Woke, TookBack bool
-	// Stalled says that the call is learnt from only because its caller waited long, so it is no fair sample.
+	// Stalled says that the call is learnt from only because one part held it up, so it is no fair sample.
 	Stalled bool
 	// Own and Waited are the caller's time on its part, and after it, if that was one piece.
 	Own, Waited time.Duration
@@ -89,6 +89,11 @@ func (h *History) Routine(took, first, serial time.Duration, count int64) bool {
 // Brief reports whether the call is known to be too short to wake anybody.
 func (h *History) Brief(c *Call) bool {
 	return h.Known() && max(h.work(c), h.risk()) < 2*WakeTime
+}
+
+// Lopsided reports whether one of so many participants has had far more than its part of their time.
+func Lopsided(own, busy time.Duration, hands int) bool {
+	return (own-minTail)*time.Duration(hands) > change*busy
 }
 
 func differ(a, b time.Duration) bool { return a > change*b+minTail || b > change*a+minTail }

@@ -136,6 +136,14 @@ func TestPreemptionsSoonStopBuyingInsurance(t *testing.T) {
 	}
 }
 
+func TestNoiseIsForgotten(t *testing.T) {
+	i := insurance{noise: float32(300 * us)}
+	for range noiseMemory / learnEvery {
+		i.learnRisk(&Outcome{}, 0, learnEvery)
+	}
+	assert.InEpsilon(t, float32(300*us)/math.E, i.noise, 0.05)
+}
+
 func TestInsuranceThatIsBorneOutIsKept(t *testing.T) {
 	each := ns
 	m := model{call: callOf(Ranges, 64, 2), cost: func(lo, hi int, _ bool) time.Duration { return time.Duration(hi-lo) * each }}

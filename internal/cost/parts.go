@@ -66,7 +66,12 @@ func (p *Parts) Note(part int, took time.Duration) { p.times[part].Store(int64(t
 // Learn moves the bounds after a call in which all parts were noted, and adds their shape to its outcome.
 func (p *Parts) Learn(h *History, c *Call, o *Outcome) {
 	times := p.times[:o.Hands]
-	if differ(o.Busy, h.work(c)+time.Duration(o.Hands)*h.setup) {
+	for i := range times {
+		if p.bounds[i] == p.bounds[i+1] {
+			o.Pieces--
+		}
+	}
+	if o.Shortest = o.Busy / time.Duration(o.Pieces); differ(o.Busy, h.work(c)+time.Duration(o.Pieces)*h.setup) {
 		return
 	}
 	for i := range times {

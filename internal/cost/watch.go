@@ -24,6 +24,15 @@ func (h *History) Watch(c *Call, hands int, serial time.Duration) Watch {
 	return Watch{int(h.probe), 0, serial + minPiece}
 }
 
+// Unwatched is the most units in a part that runs without a Watch. A probe may cost a
+// set-up, and is worth that only where a part is far longer than an even one.
+func Unwatched(c *Call, hands int) int {
+	if c.Kind == Items {
+		return 0
+	}
+	return max(c.Units/hands*change, piecesPerShare)
+}
+
 // planProbe sizes the first piece of the next call that runs alone.
 func (h *History) planProbe(c *Call) {
 	switch {

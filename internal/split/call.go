@@ -30,7 +30,6 @@ type Call struct {
 	site    *cost.Site
 	history *cost.History
 	plan    cost.Plan
-	parts   *cost.Parts // Or nil.
 	// wanted is what it adds to the pool's contention, and others what was there before.
 	wanted, others int
 	searched       time.Duration // For helpers, among other loops.

@@ -41,6 +41,6 @@ func (c *Call) runFixed(team *sched.Team, slots int) {
 	team.Run(f, 0, own, ids)
 	f.work = nil
 	fixeds.Put(f)
-	c.learnWhole(team, min(hands, slots))
+	c.learnWhole(team, nil, min(hands, slots))
 	team.Pace(c.Counts)
 }

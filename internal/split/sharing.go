@@ -95,8 +95,6 @@ func (c *Call) runPlan(team *sched.Team) {
 	case hands == 1:
 		c.runAlone(c.work, c.site, c.history, true)
 		return
-	case hands > 2:
-		c.runInParts(team, hands, own)
 	default:
 		c.runUncut(team, hands, own)
 	}
@@ -108,13 +106,18 @@ func (c *Call) runPlan(team *sched.Team) {
 	}
 }
 
+// runUncut gives each of so many hands one part.
 func (c *Call) runUncut(team *sched.Team, hands, own int) {
-	if c.Kind == cost.Items && c.Units > hands {
-		c.runItems(team, hands, own)
+	var parts *cost.Parts
+	if hands > 2 {
+		parts = c.site.Parts(c.history, &c.Call, hands)
+	}
+	if parts != nil || c.Kind == cost.Items && c.Units > hands {
+		c.runInParts(team, parts, hands, own)
 		return
 	}
-	c.runWhole(team, c.work, hands, own)
-	c.learnWhole(team, hands)
+	team.Run(c.inSpans(c.work), 0, c.history.Kept(c.Units, own, hands), c.Units)
+	c.learnWhole(team, nil, hands)
 }
 
 // reach is how many of the pool's workers may take part.
@@ -126,21 +129,21 @@ func (c *Call) reach() int {
 }
 
 // learnWhole follows a call in which each participant has run its own part.
-func (c *Call) learnWhole(team *sched.Team, hands int) {
+func (c *Call) learnWhole(team *sched.Team, parts *cost.Parts, hands int) {
 	c.IDs = hands
 	c.Counts.Shared.Inc()
+	own := max(team.Ended-team.Began, 1)
 	due := c.history.Wants(&c.Call, team.Busy, hands, team.Ended)
-	if !due && !team.Stalled {
+	if !due && !team.Stalled && !cost.Lopsided(own, team.Busy, hands) {
 		return
 	}
 	now := host.Now()
 	o := cost.Outcome{Hands: hands, Wall: host.Elapsed(team.Began, now), Woke: team.Woke, TookBack: team.TookBack, Stalled: !due}
-	own := max(team.Ended-team.Began, 1)
-	o.Tally = cost.Tally{Busy: team.Busy, Shortest: min(team.Busy/time.Duration(hands), own), Units: c.Units, Pieces: hands}
-	if c.parts != nil {
-		c.parts.Learn(c.history, &c.Call, &o)
+	o.Tally = cost.Tally{Busy: team.Busy, Shortest: team.Busy / time.Duration(hands), Units: c.Units, Pieces: hands}
+	if parts != nil {
+		parts.Learn(c.history, &c.Call, &o)
 	} else if hands == 2 && !team.TookBack {
-		o.Own = own
+		o.Own, o.Shortest = own, min(o.Shortest, own)
 	}
 	if team.Waited {
 		o.Waited = host.Elapsed(team.Ended, now)
