@@ -28,7 +28,7 @@ type History struct {
 	pieces    uint8 // which had so many, if its units are few.
 	doubt     bool  // The loop may have changed since the last.
 	outlier   bool  // The last call took far longer than forecast.
-	trial     bool  // The next call runs alone, in case sharing slows the bodies themselves.
+	trial     bool  // Calls run alone, in case sharing slows the bodies themselves.
 	slowed    bool  // The last trial showed that it does.
 }
 
@@ -72,10 +72,10 @@ func (h *History) Gain(c *Call, hands int) time.Duration {
 }
 
 // Wants reports whether a call is worth learning from. It ended now, and its
-// bodies took about so long in all.
+// bodies took about so long in all. A trial waits its turn too, since its first call finds the caches cold.
 func (h *History) Wants(c *Call, busy time.Duration, hands int, now time.Duration) bool {
 	period := learnEvery * time.Duration(1+hands/Radix)
-	return uint64(now-h.learntAt) >= uint64(period) || h.trial || h.shape == moving || differ(busy, h.Serial(c))
+	return uint64(now-h.learntAt) >= uint64(period) || h.shape == moving || differ(busy, h.Serial(c))
 }
 
 // Routine reports whether the count-th call that has run alone can be passed over without
@@ -108,7 +108,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	work := max(o.Busy-time.Duration(o.Pieces)*h.setup, 1)
 	h.unit, h.learntAt = float32(work)/float32(c.Iterations), now
 
-	unexpected := changed && old.Known() && (!h.slowed || work > maxTrial)
+	unexpected := changed && old.Known() && (!h.slowed || o.Hands == 1 || work > maxTrial)
 	var surprise time.Duration
 	if unexpected {
 		surprise = max(work-before, 0)

@@ -99,6 +99,24 @@ func TestABodyThatSharingSlowsRunsAlone(t *testing.T) {
 	assert.Less(t, m.mean(20_000), 50*us*115/100)
 }
 
+func TestAnInterruptDoesNotUndoATrial(t *testing.T) {
+	var stall time.Duration
+	m := model{call: callOf(Blocks, 64, 2), cost: func(lo, hi int, shared bool) time.Duration {
+		if shared {
+			return time.Duration(hi-lo) * 40
+		}
+		return stall + time.Duration(hi-lo)*10
+	}}
+	for calls := 0; !m.history.slowed; calls++ {
+		require.Less(t, calls, 2*budget)
+		m.run()
+	}
+	stall = 8 * us
+	m.run()
+	stall = 0
+	assert.Less(t, m.mean(20), 700*ns)
+}
+
 func TestASurpriseBuysInsuranceThatRunsOut(t *testing.T) {
 	each := ns
 	m := model{call: callOf(Ranges, 64, 2), cost: func(lo, hi int, _ bool) time.Duration { return time.Duration(hi-lo) * each }}
