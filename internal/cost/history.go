@@ -144,7 +144,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	h.planProbe(c)
 	h.blind, h.pieces = found == blind, uint8(o.Pieces)
 	h.learnCrowd(o)
-	h.eager = h.trial || h.doubt || h.cover > 0 || h.first == 0 && c.Kind == Ranges
+	h.eager = h.trial || h.doubt || h.cover > 0 || h.Surveys(c)
 	return h
 }
 

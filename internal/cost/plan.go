@@ -84,7 +84,7 @@ func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
 	few := c.Units <= width || c.Kind == Ranges && (c.Units <= 2*width || h.blind && work <= change*expected)
 	share, uneven := work/time.Duration(width), h.wholeLoss > max(h.cutLoss, float32(minPiece/2))
 	switch {
-	case !few && c.Kind == Ranges && h.first == 0:
+	case !few && h.Surveys(c):
 		return Always
 	case share < max(minPiece, 2*setupsPerPiece*max(h.setup, h.largeWarmUp())) || share < 2*minPiece && !uneven:
 		return Never

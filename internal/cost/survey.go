@@ -14,6 +14,9 @@ const (
 // few reports whether one unit says too little about the others to solve for the set-up.
 func (c *Call) few() bool { return c.Units <= Radix/2 }
 
+// Surveys reports whether calls are to measure the set-up. One is enough, if it is learnt from.
+func (h *History) Surveys(c *Call) bool { return h.first == 0 && c.Kind == Ranges }
+
 func (h *History) learnSetup(c *Call, o *Outcome) (found finding) {
 	if c.Kind != Ranges {
 		return measured

@@ -38,7 +38,7 @@ func (h *History) planProbe(c *Call) {
 	switch {
 	case c.Units <= 2 || c.few() && h.trial: // No help could come for the one unit left, or one piece must be timed.
 		h.probe = 0
-	case c.Kind == Ranges && h.first == 0:
+	case h.Surveys(c):
 		h.probe = 1
 	case h.setup <= max(h.Serial(c)/piecesPerShare, HandOff, looks*host.ReadingTime): // A measured set-up includes a reading.
 		h.probe = int32(min(max(c.Units/piecesPerShare, 1), math.MaxInt32))

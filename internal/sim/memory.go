@@ -102,7 +102,7 @@ func (w *world) access(l *line, write bool) {
 		return
 	}
 	if write {
-		t.now = max(t.now+fenceTime, t.drained)
+		t.now += fenceTime
 	}
 	if write || w.latency(l, write) > 0 {
 		t.pauses = 0
@@ -116,7 +116,9 @@ func (w *world) access(l *line, write bool) {
 	if l.fetcher == t.core {
 		t.now = max(t.now, l.fetched)
 	}
-	if !write && len(t.polled) < cap(t.polled) {
+	if write { // Its miss has overlapped with those of earlier stores, as measured on Zen 3.
+		t.now = max(t.now, t.drained)
+	} else if len(t.polled) < cap(t.polled) {
 		t.polled = append(t.polled, l)
 	}
 }

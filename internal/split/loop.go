@@ -64,7 +64,7 @@ func (c *Call) runCut(team *sched.Team, hands, own int) {
 		c.Counts.Inline.Inc()
 	}
 	wall := c.done.Busy + host.Elapsed(team.Began, team.Ended)
-	if c.history.Wants(&c.Call, max(team.Busy, wall), hands, team.Ended) {
+	if c.history.Surveys(&c.Call) || c.history.Wants(&c.Call, max(team.Busy, wall), hands, team.Ended) {
 		o := cost.Outcome{Wall: wall, Cut: true, Woke: team.Woke, TookBack: team.TookBack}
 		o.Tally, o.Hands = l.tally()
 		o.Add(&c.done)
