@@ -98,6 +98,11 @@ func (m *merger[T]) combineAll(s *settings, code uintptr, units, iterations int)
 	extend(&m.stacks, s.Pool.Size())
 	call := s.Call
 	s.run(m, code, units, iterations)
+	if own := m.stacks[0]; s.IDs == 1 && len(own.partials) == 1 { // The caller has had it all, as in every small call.
+		total := own.partials[0].value
+		own.partials[0], own.partials = partial[T]{}, own.partials[:0]
+		return total
+	}
 	// Many participants leave many results, so these are combined by fewer in turn.
 	for m.gather(s.IDs); s.IDs > 2*cost.Radix; m.gather(s.IDs) {
 		call.Kind, call.Width = cost.Blocks, s.IDs/cost.Radix
