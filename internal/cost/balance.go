@@ -6,15 +6,15 @@ import (
 )
 
 // balance is the split of a loop that runs in one piece for each participant. Its
-// amounts are fractions of an even part.
+// amounts are fractions of an even part, and are for two participants.
 type balance struct {
-	skew float32 // Half of how much more the caller gets than each of its helpers.
+	skew float32 // How much more the caller gets.
 	step float32 // The last change of skew.
 	room float32 // How much further in that direction it is known to be too far, or 0.
 	lag  float32 // How much later than the caller its helpers ended before that.
 	hold uint8   // Updates for which to leave skew alone.
 
-	// Those are for two participants. More are split by Parts, as this says.
+	// More are split by Parts, if their shape calls for that.
 	shape    shape
 	shapeAge uint8 // Updates in that shape.
 }

@@ -24,8 +24,8 @@ type History struct {
 	crowd
 	eager     bool  // The next call is worth learning from, however brief.
 	confirmed uint8 // Surveys in a row that found a costly set-up.
-	blind     bool  // That was the finding of the last call,
-	pieces    uint8 // which had so many, if its units are few.
+	blind     bool  // The last call could not tell set-up from work.
+	pieces    uint8 // Of the last call, if the units are few.
 	doubt     bool  // The loop may have changed since the last.
 	outlier   bool  // The last call took far longer than forecast.
 	trial     bool  // Calls run alone, in case sharing slows the bodies themselves.

@@ -21,6 +21,9 @@ type Parts struct {
 	times   []partTime
 }
 
+// splits is by the address of the site, which has no room in its line.
+var splits host.Map[uintptr, Parts]
+
 type partTime struct {
 	_ host.Align64
 	atomic.Int64
@@ -40,8 +43,12 @@ const (
 // Parts returns the site's split for a call on so many hands, or nil if that should be even.
 // The caller must release it.
 func (s *Site) Parts(h *History, c *Call, hands int) *Parts {
-	parts, shape := &s.parts, h.shape
-	if shape == level || c.Units <= hands || parts.taken.Swap(true) {
+	shape := h.shape
+	if shape == level || c.Units <= hands {
+		return nil
+	}
+	parts := splits.Ensure(uintptr(unsafe.Pointer(s)))
+	if parts.taken.Swap(true) {
 		return nil
 	}
 	flattened := (shape == unmeasured || parts.profile == nil) && parts.profile.flatten()

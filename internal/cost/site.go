@@ -12,7 +12,6 @@ import (
 type Site struct {
 	history History
 	_       [host.LineSize - 8 - unsafe.Sizeof(History{})]byte // With its key, it fills a line.
-	parts   Parts
 }
 
 const (
@@ -75,4 +74,7 @@ func (s *Site) Store(h History) { host.Poke(&s.history, h) }
 func init() { host.AtStart(Forget) }
 
 // Forget makes every site unknown again, for tests and simulations.
-func Forget() { sites.Clear() }
+func Forget() {
+	sites.Clear()
+	splits.Clear()
+}
