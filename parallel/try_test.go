@@ -133,15 +133,15 @@ func TestTryTakesNoSlowFirstPieceForASetUp(t *testing.T) {
 func TestTryReadsItsDeadlineAfterEachPieceThatFollowsCheapOnes(t *testing.T) {
 	const n, cheap, life = 4096, 1000, 20 * time.Millisecond
 	for _, opt := range []parallel.Option{fresh(), parallel.Tile(1)} {
-		slow := 0
+		slow, reached := 0, 0
 		err := parallel.Try(lateTimer{t.Context(), time.Now().Add(life)}, parallel.N(n), func(_ int, x R) error {
-			if x.Stop > cheap {
+			if reached = x.Stop; reached > cheap {
 				slow++
 				time.Sleep(life)
 			}
 			return nil
 		}, parallel.Workers(1), opt)
-		require.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.Equal(t, reached < n, errors.Is(err, context.DeadlineExceeded), "where calls are slow enough to pass for a set-up, one piece may end the range")
 		assert.LessOrEqual(t, slow, 1)
 	}
 }
