@@ -5,6 +5,7 @@ package simulated
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -204,9 +205,29 @@ func TestUnevenShortLoopsLearnWhereToSplit(t *testing.T) {
 		assert.Less(t, settled(sim.Server(cores), FirstHundredth(serial)), 1.3/float64(cores))
 		assert.Less(t, settled(sim.Server(cores), Rising(serial)), 1.3/float64(cores))
 	}
+	brief, err := Settled(sim.Server(64), FirstHundredth(128*us))
+	require.NoError(t, err)
+	assert.Less(t, brief.Time, 4*us, "parts too short to be cut")
 	for _, m := range UnevenServers()[:2] {
 		assert.Less(t, settled(m.Machine, Even(serial)), 1.2/m.Speed, m.Name)
 	}
+}
+
+func TestNoiseDoesNotMoveTheBoundsOfAnEvenLoop(t *testing.T) {
+	const cores, share = 8, 4 * us
+	w, rng := Even(cores*share), rand.New(rand.NewPCG(1, 2))
+	even, parts, moved := w.Cost, 0, 0
+	w.Cost = func(lo, hi int) time.Duration {
+		if n := w.N / cores; hi-lo > n/2 && hi-lo < n*3/2 {
+			parts++
+			if lo%n != 0 && hi%n != 0 {
+				moved++
+			}
+		}
+		return time.Duration(float64(even(lo, hi)) * (1 + rng.NormFloat64()/10))
+	}
+	measure(t, sim.Server(cores), w, 2000)
+	assert.Less(t, moved, parts/100)
 }
 
 func TestCostThatMovesBetweenCallsIsStillShared(t *testing.T) {
@@ -221,17 +242,18 @@ func TestCostThatMovesBetweenCallsIsStillShared(t *testing.T) {
 }
 
 func TestATriangleThatIsMirroredOnEveryOtherCallIsStillShared(t *testing.T) {
-	const serial = 48 * us
-	w, mirrored := Rising(serial), false
-	rising := w.Cost
-	w.Pause = func() { mirrored = !mirrored }
-	w.Cost = func(lo, hi int) time.Duration {
-		if mirrored {
-			return rising(w.N-hi, w.N-lo)
+	for serial, bound := range map[time.Duration]time.Duration{16 * us: 6 * us, 48 * us: 9500} {
+		w, mirrored := Rising(serial), false
+		rising := w.Cost
+		w.Pause = func() { mirrored = !mirrored }
+		w.Cost = func(lo, hi int) time.Duration {
+			if mirrored {
+				return rising(w.N-hi, w.N-lo)
+			}
+			return rising(lo, hi)
 		}
-		return rising(lo, hi)
+		assert.Less(t, measure(t, sim.Server(8), w, 500).Time, bound)
 	}
-	assert.Less(t, measure(t, sim.Server(8), w, 500).Time, serial/5)
 }
 
 func TestALongLightPartThatTurnsHeavyIsSharedWithinTheCall(t *testing.T) {

@@ -65,8 +65,11 @@ func (h *History) Serial(c *Call) time.Duration { return h.setup + h.work(c) }
 // level of hand-offs has a price; more fills at one level overlap.
 func (h *History) Gain(c *Call, hands int) time.Duration {
 	gain := h.work(c) / time.Duration(2*hands)
-	if hands == 1 || depth(2*hands) > depth(hands) && c.Cores > Stride(2*hands) {
+	if hands == 1 {
 		return gain - h.price
+	}
+	if depth(2*hands) > depth(hands) && c.Cores > Stride(2*hands) {
+		return gain - h.levelPrice()
 	}
 	return gain - HandOff/Radix
 }

@@ -15,10 +15,15 @@ import (
 type Parts struct {
 	taken   atomic.Bool
 	profile profile
-	slowest stretch // The part that took longest, when last learnt from.
-	_       host.Pad
-	bounds  []int // One more than there are parts. A part may be empty.
-	times   []partTime
+	// least is each part's shortest time, as a multiple of the mean, over so many samples.
+	least   []float64
+	samples int
+	// undecided counts samples since the last verdict, with whatever number of parts.
+	undecided int
+	slowest   stretch // The part that caused the last move.
+	_         host.Pad
+	bounds    []int // One more than there are parts. A part may be empty.
+	times     []partTime
 }
 
 // splits is by the address of the site, which has no room in its line.
@@ -52,11 +57,16 @@ func (s *Site) Parts(h *History, c *Call, hands int) *Parts {
 		return nil
 	}
 	flattened := (shape == unmeasured || parts.profile == nil) && parts.profile.flatten()
-	if flattened || len(parts.bounds) != hands+1 || parts.bounds[hands] != c.Units {
+	reshaped := flattened || len(parts.bounds) != hands+1
+	if reshaped {
+		parts.samples = 0
+	}
+	if reshaped || parts.bounds[hands] != c.Units {
 		parts.bounds = parts.profile.cut(parts.bounds, c.Units, hands)
 	}
 	if len(parts.times) < hands {
-		parts.times, parts.profile = make([]partTime, hands), slices.Grow(parts.profile, hands)
+		parts.times, parts.least = make([]partTime, hands), make([]float64, hands)
+		parts.profile = slices.Grow(parts.profile, hands)
 	}
 	return parts
 }
@@ -70,46 +80,82 @@ func (p *Parts) Start(part int) int { return p.bounds[part] }
 // Note is called by whoever has run a part.
 func (p *Parts) Note(part int, took time.Duration) { p.times[part].Store(int64(took)) }
 
-// Learn moves the bounds after a call in which all parts were noted, and adds their shape to its outcome.
+// Learn follows a call in which all parts were noted. It moves the bounds once some part has been too
+// slow for long enough, the sooner the slower. Chance seldom does that to the same part each time.
 func (p *Parts) Learn(h *History, c *Call, o *Outcome) {
-	times := p.times[:o.Hands]
-	for i := range times {
-		if p.bounds[i] == p.bounds[i+1] {
+	for i := range o.Hands {
+		if host.PrepareRead(unsafe.Pointer(&p.times[i])); p.bounds[i] == p.bounds[i+1] {
 			o.Pieces--
 		}
 	}
 	if o.Shortest = o.Busy / time.Duration(o.Pieces); differ(o.Busy, h.work(c)+time.Duration(o.Pieces)*h.setup) {
 		return
 	}
-	for i := range times {
-		host.PrepareRead(unsafe.Pointer(&times[i]))
+	mean := float64(o.Busy+1) / float64(o.Hands)
+	// An interrupt cannot explain a part that had most of the time that was forecast.
+	longest := p.longest(o.Hands)
+	certain := longest > float64(o.Busy)*3/4
+	if certain || h.shape == uneven && longest > change*mean { // Earlier samples may be of another shape.
+		p.samples = 0
 	}
-	var sum time.Duration
-	var slowest stretch
-	for i := range times {
-		took := time.Duration(times[i].Load())
-		if sum += took; float64(took) > slowest.cost {
-			slowest = stretch{float64(p.bounds[i+1] - p.bounds[i]), float64(took)}
-		}
-	}
-	mean := sum / time.Duration(o.Hands)
-	balanced := time.Duration(slowest.cost)-mean < max(mean/looks, HandOff)
-	closer := slowest.length < p.slowest.length || slowest.cost < p.slowest.cost*(1-1.0/looks)
-	p.slowest = slowest
-	if o.shape = h.nextShape(balanced, closer && slowest.length > 1); balanced {
+	slowest := p.sample(o.Hands, mean)
+	excess := slowest.cost - 1
+	switch p.undecided++; {
+	case excess*mean > float64(HandOff) && (certain || h.proves(excess, p.samples)):
+		closer := slowest.length < p.slowest.length || slowest.cost < p.slowest.cost*(1-1.0/looks)
+		o.shape, p.slowest = h.nextShape(false, closer && slowest.length > 1), slowest
+		p.move(c, o.shape == uneven && p.samples == 1)
+	case excess < 1.0/looks || p.undecided >= looks:
+		o.shape = h.nextShape(true, false)
+	default:
 		return
 	}
-	var damping time.Duration
-	if o.shape == uneven { // Half of each step, since by now much of it is noise.
-		damping = mean
+	p.samples, p.undecided = 0, 0
+}
+
+// proves reports whether to act on a part that has been longer than the mean by excess in so many samples.
+func (b *balance) proves(excess float64, samples int) bool {
+	if b.shape == moving {
+		return excess >= 1.0/looks
 	}
-	p.profile = p.profile[:0]
-	for i := range times {
-		if lo, hi := p.bounds[i], p.bounds[i+1]; lo < hi {
-			p.profile = append(p.profile, stretch{float64(hi - lo), float64(time.Duration(times[i].Load()) + damping + 1)})
+	return excess*float64(samples) >= 1 && (samples > 1 || b.shape == uneven)
+}
+
+func (p *Parts) longest(hands int) (took float64) {
+	for i := range hands {
+		took = max(took, float64(p.times[i].Load()))
+	}
+	return took
+}
+
+// sample adds the last call's times to least, and returns the part that is the slowest by that.
+func (p *Parts) sample(hands int, mean float64) (slowest stretch) {
+	for i := range hands {
+		took := float64(p.times[i].Load()+1) / mean
+		if p.samples == 0 || took < p.least[i] {
+			p.least[i] = took
+		}
+		if p.least[i] > slowest.cost {
+			slowest = stretch{float64(p.bounds[i+1] - p.bounds[i]), p.least[i]}
 		}
 	}
-	p.bounds = p.profile.cut(p.bounds, c.Units, o.Hands)
+	p.samples++
+	return slowest
+}
+
+// move may go halfway, which suits the old and the new cost alike.
+func (p *Parts) move(c *Call, halfway bool) {
+	hands, old := len(p.bounds)-1, 0.0
+	if halfway {
+		old = 1
+	}
+	p.profile = p.profile[:0]
+	for i := range hands {
+		if lo, hi := p.bounds[i], p.bounds[i+1]; lo < hi {
+			p.profile = append(p.profile, stretch{float64(hi - lo), p.least[i] + old})
+		}
+	}
+	p.bounds = p.profile.cut(p.bounds, c.Units, hands)
 }
 
 // nextShape goes on with full steps as long as each leaves a slowest part that is closer to an even one.

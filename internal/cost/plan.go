@@ -67,7 +67,7 @@ func (h *History) Plan(c *Call, p *Plan) {
 	}
 	expected := h.work(c)
 	work := max(expected, h.risk())
-	width, woken := widthFor(work, h.price, min(c.Cores, most)), 0
+	width, woken := widthFor(work, h.levelPrice(), min(c.Cores, most)), 0
 	if work >= 2*c.WakePrice {
 		woken = min(Hands(work-2*h.price, c), most)
 		width = max(width, woken)

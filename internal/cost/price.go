@@ -2,6 +2,10 @@ package cost
 
 import "time"
 
+// levelPrice is that of one more level of hand-offs. What a loop loses beyond that is
+// due to uneven parts, and shrinks as they do.
+func (h *History) levelPrice() time.Duration { return min(h.price, minPiece/2) }
+
 // learnPrice follows what calls lose against a perfect split. A call that runs alone avoids
 // that loss, so then only time lowers the price, until it is tried again. The same goes
 // for the loss of whichever way of sharing is not in use.

@@ -43,7 +43,8 @@ func (h *History) learnSetup(c *Call, o *Outcome) (found finding) {
 	return found
 }
 
-// planSurvey has the next call measure the set-up again, if it is in doubt or the budget allows.
+// planSurvey has the next call measure the set-up again, if it is in doubt or the budget
+// allows. It does not where the cost is uneven, since a survey starts from even shares.
 func (h *History) planSurvey(c *Call, o *Outcome, found finding, changed bool) {
 	serial := h.Serial(c)
 	costly := h.setup > serial/piecesPerShare
@@ -66,7 +67,7 @@ func (h *History) planSurvey(c *Call, o *Outcome, found finding, changed bool) {
 		if h.doubt || h.first == 0 { // Only a first call surveys so few units.
 			h.unit, h.setup = 0, 0
 		}
-	case h.doubt || time.Duration(h.age)*serial > budget*(2*h.setup+piecesPerShare*h.warmUp+max(minPiece, time.Duration(o.Hands)*time.Duration(h.cutLoss))):
+	case h.doubt || h.shape != uneven && time.Duration(h.age)*serial > budget*(2*h.setup+piecesPerShare*h.warmUp+max(minPiece, time.Duration(o.Hands)*time.Duration(h.cutLoss))):
 		h.unit, h.first, h.setup, h.warmUp = float32(serial)/float32(c.Iterations), 0, 0, h.warmUp/2
 	}
 }
