@@ -11,6 +11,7 @@ type Cutter struct {
 	kind     Kind
 	known    bool
 	moved    bool    // The next piece is the first of a stolen range.
+	solved   bool    // setup is what its first range has shown.
 	home     int32   // The units in a share.
 	forecast float32 // Nanoseconds for a unit, on average.
 	warmUp   float32
@@ -40,13 +41,22 @@ func (c *Cutter) Observe(units int, took time.Duration) {
 	c.last, c.took, c.moved = units, took, false
 }
 
-// Moved notes a steal. The new range may cost anything.
-func (c *Cutter) Moved() { c.moved = true }
+// Moved notes a steal. The new range may cost anything, which must not pass for a set-up.
+func (c *Cutter) Moved() {
+	if c.moved = true; c.solvable() {
+		c.setup, _ = c.costs()
+		c.solved = true
+	}
+}
+
+func (c *Cutter) solvable() bool {
+	return c.kind == Ranges && !c.solved && c.Units > c.Pieces && c.Pieces > 1
+}
 
 // costs returns the best guess at the set-up, and the higher of the forecast and the
 // latest unit cost, so that a heavy stretch is never one piece.
 func (c *Cutter) costs() (setup time.Duration, unit float32) {
-	if setup = min(c.setup, c.Shortest); c.kind == Ranges && c.Units > c.Pieces && c.Pieces > 1 {
+	if setup = min(c.setup, c.Shortest); c.solvable() {
 		// A short one may be only the cache misses of a first piece.
 		if own := c.Tally.setup(c.Shortest, c.Units); own < setup || own > minTail || c.setup == 0 {
 			setup = own

@@ -284,6 +284,18 @@ func TestTheMissesOfAFirstPieceAreNoSetUp(t *testing.T) {
 	assert.LessOrEqual(t, cutter.Next(1014), 256)
 }
 
+func TestStolenUnitsThatCostMoreAreNoSetUp(t *testing.T) {
+	c := callOf(Ranges, 4096, 64)
+	h := settledAt(c, 16*ms, 40*ns)
+	cutter := h.Cutter(c, &Plan{Work: 16 * ms}, c.Units, 64)
+	for _, units := range []int{1, 31, 32} {
+		cutter.Observe(units, time.Duration(units)*3*us)
+	}
+	cutter.Moved()
+	cutter.Observe(2, 2*8*us)
+	assert.LessOrEqual(t, cutter.Next(30), 2)
+}
+
 func TestCheapItemsAreWatchedAsCloselyWithoutHelpers(t *testing.T) {
 	c := callOf(Items, 64, 8)
 	h := settledAt(c, us, 0)
