@@ -20,12 +20,15 @@ func (r Range) Len() int {
 	return int(n)
 }
 
-// All yields the indices in order. It panics if Inc is 0.
+// All yields the indices in order. It panics if Inc is 0. A range over it is as fast as a plain
+// loop, except inside another range over a function, where Go makes a call for each index.
 func (r Range) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		// Counting, not comparing with Stop, is right at the ends of int.
-		for i, n := r.Start, r.count(); n > 0 && yield(i); n-- {
-			i += r.Inc
+		// Comparing with the last index, not with Stop, is right at the ends of int.
+		if n := r.count(); n > 0 {
+			for i, last := r.Start, r.Start+int(n-1)*r.Inc; yield(i) && i != last; {
+				i += r.Inc
+			}
 		}
 	}
 }

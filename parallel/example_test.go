@@ -29,7 +29,7 @@ func ExampleFor2D() {
 	var table [2][3]int
 	parallel.For2D(parallel.N(2), parallel.N(3), func(_ int, rows, cols parallel.Range) {
 		for i := range rows.All() {
-			for j := range cols.All() {
+			for j := cols.Start; j < cols.Stop; j++ {
 				table[i][j] = 10*i + j
 			}
 		}
@@ -158,8 +158,8 @@ func ExampleFor3D() {
 	two := parallel.N(2)
 	parallel.For3D(two, two, two, func(_ int, x, y, z parallel.Range) {
 		for i := range x.All() {
-			for j := range y.All() {
-				for k := range z.All() {
+			for j := y.Start; j < y.Stop; j++ {
+				for k := z.Start; k < z.Stop; k++ {
 					volume[i][j][k] = i + j + k
 				}
 			}

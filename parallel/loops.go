@@ -11,15 +11,25 @@ import (
 
 // Range is the indices Start, Start+Inc, … up to but excluding Stop. A negative Inc
 // counts down. Its method Len counts them, All yields them for a range statement,
-// and Slice returns some of them. See [callable.Range].
+// and Slice returns some of them. Go does not inline one range over All inside another, so
+// write an inner loop with Start and Stop. See [callable.Range].
 type Range = callable.Range
+
+// exportInlineBodies is never called. The compiler can inline a method of an aliased type in a package
+// that imports only this one if it has done so here. Otherwise All allocates, and is ten times as slow.
+//
+//nolint:unused // See above.
+func exportInlineBodies(x Range) {
+	for range x.Slice(0, x.Len()).All() {
+	}
+}
 
 // N returns the range 0, 1, …, n-1, which is empty if n is not positive.
 func N(n int) Range { return Range{Start: 0, Stop: n, Inc: 1} }
 
 // For calls body on pieces [lo, hi) that together cover [0, n), and returns when all
 // have ended. The number of pieces and their bounds vary from call to call. There
-// are never more than 100 times as many as the pool has workers.
+// are never more than 100 times as many as the pool has workers, unless [Tile] sets their size.
 func For(n int, body func(lo, hi int), opts ...Option) {
 	mustHave(body != nil, "body")
 	var s settings

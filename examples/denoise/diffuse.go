@@ -46,7 +46,7 @@ func (d *diffusion) sweep(_ int, rows, cols parallel.Range) {
 	for y := range rows.All() {
 		here, out := d.now.row(y), d.next.row(y)
 		above, below := d.now.row(max(y-1, 0)), d.now.row(min(y+1, d.now.height-1))
-		for x := range cols.All() {
+		for x := cols.Start; x < cols.Stop; x++ {
 			left, right := channels*max(x-1, 0), channels*min(x+1, d.now.width-1)
 			for c := range channels {
 				i := channels*x + c

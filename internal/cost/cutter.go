@@ -149,7 +149,9 @@ func (c *Cutter) Prompt(left, all int, within time.Duration) (stretch, piece int
 	if c.took > minPiece/looks {
 		setup, unit := c.costs()
 		least := max(unitsIn(setupsPerPiece*setup, unit), 3-c.Pieces)
-		stretch, piece = max(min(stretch, unitsIn(minPiece, unit)), least), max(piece, least)
+		if stretch = max(min(stretch, unitsIn(minPiece, unit)), least); setup > minPiece/looks {
+			piece = max(piece, least)
+		}
 		stretch = min(stretch, most, unitsIn(within, float32(c.took)/float32(c.last)))
 	}
 	return min(stretch, left), piece

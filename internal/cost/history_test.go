@@ -296,6 +296,17 @@ func TestStolenUnitsThatCostMoreAreNoSetUp(t *testing.T) {
 	assert.LessOrEqual(t, cutter.Next(30), 2)
 }
 
+func TestOnlyARealSetUpMakesPromptPiecesLong(t *testing.T) {
+	for setup, long := range map[time.Duration]bool{80 * ns: false, 2 * us: true} {
+		var cutter Cutter
+		for _, units := range []int{1, 16, 256, 1000} {
+			cutter.Observe(units, setup+time.Duration(units)/3)
+		}
+		_, piece := cutter.Prompt(14_000, 16_000, time.Hour)
+		assert.Equal(t, long, piece > 1000, setup)
+	}
+}
+
 func TestCheapItemsAreWatchedAsCloselyWithoutHelpers(t *testing.T) {
 	c := callOf(Items, 64, 8)
 	h := settledAt(c, us, 0)

@@ -9,7 +9,25 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/spindle/spindle/parallel"
 )
+
+// This package does not import callable, which would hide the fault.
+func TestARangeIsInlinedForThoseWhoImportOnlyParallel(t *testing.T) {
+	if testing.CoverMode() != "" {
+		t.Skip("counters keep functions from being inlined")
+	}
+	x, total := parallel.N(10), 0
+	assert.Zero(t, testing.AllocsPerRun(10, func() {
+		sum := 0
+		for i := range x.Slice(1, x.Len()).All() {
+			sum += i
+		}
+		total = sum
+	}))
+	assert.Equal(t, 45, total)
+}
 
 // Each Go sample is a program whose output is the comment on its Println.
 func TestSamplesRun(t *testing.T) {
