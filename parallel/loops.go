@@ -19,9 +19,11 @@ type Range = callable.Range
 // that imports only this one if it has done so here. Otherwise All allocates, and is ten times as slow.
 //
 //nolint:unused // See above.
-func exportInlineBodies(x Range) {
-	for range x.Slice(0, x.Len()).All() {
+func exportInlineBodies(x Range) (last int) {
+	for i := range x.Slice(0, x.Len()).All() {
+		last = i
 	}
+	return last
 }
 
 // N returns the range 0, 1, …, n-1, which is empty if n is not positive.
