@@ -132,7 +132,7 @@ func TestPreemptedCallersDoNotGoOnToCutTheirLoops(t *testing.T) {
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	on, name := parallel.On(testkit.Pool(t, 2)), fresh()
-	const callers, calls, n = 16, 40_000, 1024
+	const callers, calls, n = 16, 200_000, 1024 // Enough to outlast the first alarms, which buy up to 40 ms each.
 	var pieces atomic.Int64
 	var wg sync.WaitGroup
 	for range callers {
