@@ -12,7 +12,7 @@ import (
 // Range is the indices Start, Start+Inc, … up to but excluding Stop. A negative Inc
 // counts down. Its method Len counts them, All yields them for a range statement,
 // and Slice returns some of them. Go does not inline one range over All inside another, so
-// write an inner loop with Start and Stop. See [callable.Range].
+// write an inner loop with Start, Stop and Inc. See [callable.Range].
 type Range = callable.Range
 
 // exportInlineBodies is never called. The compiler can inline a method of an aliased type in a package

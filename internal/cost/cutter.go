@@ -43,7 +43,8 @@ func (c *Cutter) Observe(units int, took time.Duration) {
 
 // Moved notes a steal. The new range may cost anything, which must not pass for a set-up.
 func (c *Cutter) Moved() {
-	if c.moved = true; c.solvable() {
+	c.moved = true
+	if c.solvable() {
 		c.setup, _ = c.costs()
 		c.solved = true
 	}
@@ -149,7 +150,8 @@ func (c *Cutter) Prompt(left, all int, within time.Duration) (stretch, piece int
 	if c.took > minPiece/looks {
 		setup, unit := c.costs()
 		least := max(unitsIn(setupsPerPiece*setup, unit), 3-c.Pieces)
-		if stretch = max(min(stretch, unitsIn(minPiece, unit)), least); setup > minPiece/looks {
+		stretch = max(min(stretch, unitsIn(minPiece, unit)), least)
+		if setup > minPiece/looks {
 			piece = max(piece, least)
 		}
 		stretch = min(stretch, most, unitsIn(within, float32(c.took)/float32(c.last)))

@@ -84,11 +84,13 @@ func (p *Parts) Note(part int, took time.Duration) { p.times[part].Store(int64(t
 // slow for long enough, the sooner the slower. Chance seldom does that to the same part each time.
 func (p *Parts) Learn(h *History, c *Call, o *Outcome) {
 	for i := range o.Hands {
-		if host.PrepareRead(unsafe.Pointer(&p.times[i])); p.bounds[i] == p.bounds[i+1] {
+		host.PrepareRead(unsafe.Pointer(&p.times[i]))
+		if p.bounds[i] == p.bounds[i+1] {
 			o.Pieces--
 		}
 	}
-	if o.Shortest = o.Busy / time.Duration(o.Pieces); differ(o.Busy, h.work(c)+time.Duration(o.Pieces)*h.setup) {
+	o.Shortest = o.Busy / time.Duration(o.Pieces)
+	if differ(o.Busy, h.work(c)+time.Duration(o.Pieces)*h.setup) {
 		return
 	}
 	mean := float64(o.Busy+1) / float64(o.Hands)
@@ -100,13 +102,14 @@ func (p *Parts) Learn(h *History, c *Call, o *Outcome) {
 	}
 	slowest := p.sample(o.Hands, mean)
 	excess := slowest.cost - 1
-	switch p.undecided++; {
-	case excess*mean > float64(HandOff) && (certain || h.proves(excess, p.samples)):
+	p.undecided++
+	switch {
+	case excess*mean > float64(HandOff) && (certain || h.shape.proves(excess, p.samples)):
 		closer := slowest.length < p.slowest.length || slowest.cost < p.slowest.cost*(1-1.0/looks)
-		o.shape, p.slowest = h.nextShape(false, closer && slowest.length > 1), slowest
+		o.shape, p.slowest = h.shape.afterMove(closer && slowest.length > 1), slowest
 		p.move(c, o.shape == uneven && p.samples == 1)
 	case excess < 1.0/looks || p.undecided >= looks:
-		o.shape = h.nextShape(true, false)
+		o.shape = h.shape.whenBalanced()
 	default:
 		return
 	}
@@ -114,11 +117,11 @@ func (p *Parts) Learn(h *History, c *Call, o *Outcome) {
 }
 
 // proves reports whether to act on a part that has been longer than the mean by excess in so many samples.
-func (b *balance) proves(excess float64, samples int) bool {
-	if b.shape == moving {
+func (s shape) proves(excess float64, samples int) bool {
+	if s == moving {
 		return excess >= 1.0/looks
 	}
-	return excess*float64(samples) >= 1 && (samples > 1 || b.shape == uneven)
+	return excess*float64(samples) >= 1 && (samples > 1 || s == uneven)
 }
 
 func (p *Parts) longest(hands int) (took float64) {
@@ -158,20 +161,26 @@ func (p *Parts) move(c *Call, halfway bool) {
 	p.bounds = p.profile.cut(p.bounds, c.Units, hands)
 }
 
-// nextShape goes on with full steps as long as each leaves a slowest part that is closer to an even one.
-func (b *balance) nextShape(balanced, closer bool) shape {
-	switch {
-	case b.shape == unmeasured && balanced:
-		return level
-	case b.shape == unmeasured || b.shape == moving && !balanced && closer:
+// afterMove goes on with full steps as long as each leaves a slowest part that is closer to an even one.
+func (s shape) afterMove(closer bool) shape {
+	if s == unmeasured || s == moving && closer {
 		return moving
+	}
+	return uneven
+}
+
+// whenBalanced is level only if the bounds have never had to move.
+func (s shape) whenBalanced() shape {
+	if s == unmeasured {
+		return level
 	}
 	return uneven
 }
 
 // learnShape allows only a few full steps, and has a level loop measured again now and then.
 func (b *balance) learnShape(o *Outcome) {
-	switch b.shapeAge++; {
+	b.shapeAge++
+	switch {
 	case o.shape != unmeasured && o.shape != b.shape:
 		b.shape, b.shapeAge = o.shape, 0
 	case b.shape == moving && b.shapeAge >= settled/2:

@@ -20,8 +20,8 @@ func (p profile) density(i int) float64 {
 }
 
 // cut returns the bounds of so many parts of equal cost, in the memory of old ones.
-// The cost within a stretch is taken to
-// lean towards a denser neighbour, or a cut just past the end of heavy units would land far beyond them.
+// The cost within a stretch is taken to lean towards a denser neighbour, or a cut
+// just past the end of heavy units would land far beyond them.
 func (p profile) cut(bounds []int, units, parts int) []int {
 	var all, before stretch
 	for _, s := range p {

@@ -11,8 +11,8 @@ const (
 	blind // Its units were too few to tell set-up from work.
 )
 
-// few reports whether one unit says too little about the others to solve for the set-up.
-func (c *Call) few() bool { return c.Units <= Radix/2 }
+// unsolvable reports whether the units are so few that one says too little about the others to solve for the set-up.
+func (c *Call) unsolvable() bool { return c.Units <= Radix/2 }
 
 // Surveys reports whether calls are to measure the set-up. One is enough, if it is learnt from.
 func (h *History) Surveys(c *Call) bool { return h.first == 0 && c.Kind == Ranges }
@@ -26,10 +26,10 @@ func (h *History) learnSetup(c *Call, o *Outcome) (found finding) {
 	}
 	h.first = min(h.first, max(o.Shortest, 1))
 	switch {
-	case c.few() && (h.trial || h.blind) && o.Pieces < int(h.pieces): // The same units have now run in fewer pieces.
+	case c.unsolvable() && (h.trial || h.blind) && o.Pieces < int(h.pieces): // The same units have now run in fewer pieces.
 		saved := h.work(c) + time.Duration(h.pieces)*h.setup - o.Busy
 		h.setup = min(max(saved/time.Duration(int(h.pieces)-o.Pieces), 0), o.Shortest)
-	case c.few() || o.Pieces >= c.Units || h.first == 0:
+	case c.unsolvable() || o.Pieces >= c.Units || h.first == 0:
 		if h.setup = min(h.setup, o.Shortest); found == measured {
 			return blind
 		}
@@ -67,9 +67,14 @@ func (h *History) planSurvey(c *Call, o *Outcome, found finding, changed bool) {
 		if h.doubt || h.first == 0 { // Only a first call surveys so few units.
 			h.unit, h.setup = 0, 0
 		}
-	case h.doubt || h.shape != uneven && time.Duration(h.age)*serial > budget*(2*h.setup+piecesPerShare*h.warmUp+max(minPiece, time.Duration(o.Hands)*time.Duration(h.cutLoss))):
+	case h.doubt || h.shape != uneven && time.Duration(h.age)*serial > budget*h.surveyCost(o.Hands):
 		h.unit, h.first, h.setup, h.warmUp = float32(serial)/float32(c.Iterations), 0, 0, h.warmUp/2
 	}
+}
+
+// surveyCost is what a survey adds to the time of so many participants together.
+func (h *History) surveyCost(hands int) time.Duration {
+	return 2*h.setup + piecesPerShare*h.warmUp + max(minPiece, time.Duration(hands)*time.Duration(h.cutLoss))
 }
 
 // slowProbe reports whether a first piece has taken so much of the time that it may be paying a set-up.

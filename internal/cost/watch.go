@@ -36,7 +36,7 @@ func Unwatched(c *Call, hands int) int {
 // planProbe sizes the first piece of the next call that runs alone.
 func (h *History) planProbe(c *Call) {
 	switch {
-	case c.Units <= 2 || c.few() && h.trial: // No help could come for the one unit left, or one piece must be timed.
+	case c.Units <= 2 || c.unsolvable() && h.trial: // No help could come for the one unit left, or one piece must be timed.
 		h.probe = 0
 	case h.Surveys(c):
 		h.probe = 1
