@@ -99,6 +99,15 @@ func TestABodyThatSharingSlowsRunsAlone(t *testing.T) {
 	assert.Less(t, m.mean(20_000), 50*us*115/100)
 }
 
+func TestOneSlowPartNeverLeavesALongLoopAlone(t *testing.T) {
+	c := callOf(Items, 4, 8)
+	h := settledAt(c, 20*ms, 0)
+	for range 100 {
+		h = h.After(c, &Outcome{Tally: Tally{Busy: 20 * ms, Units: 4, Pieces: 4}, Hands: 4, Wall: 19 * ms}, 0)
+		require.False(t, h.Alone(c))
+	}
+}
+
 func TestAnInterruptDoesNotUndoATrial(t *testing.T) {
 	var stall time.Duration
 	m := model{call: callOf(Blocks, 64, 2), cost: func(lo, hi int, shared bool) time.Duration {

@@ -23,8 +23,9 @@ func (h *History) learnPrice(o *Outcome, work, since time.Duration) {
 	case o.Hands == 1 && o.Searched < Patience:
 		h.price -= h.price * min(since.Abs(), priceMemory/looks) / priceMemory
 	case o.TookBack || o.shape == moving || o.Own > 0 && h.searching():
-	case o.Woke: // Only what no wake explains would be lost with awake workers too.
+	case o.Woke && o.Own > 0: // Between two parts, what no wake explains would be lost with an awake worker too.
 		h.price = max(h.price, follow(h.price, lost-WakingAll(o.Hands)))
+	case o.Woke: // Guests, and the last of many helpers, may come at any time.
 	default:
 		if !o.Stalled {
 			h.price = follow(h.price, lost)
@@ -35,5 +36,5 @@ func (h *History) learnPrice(o *Outcome, work, since time.Duration) {
 			h.wholeLoss = float32(lost)
 		}
 	}
-	h.price = max(h.price, HandOff)
+	h.price = min(max(h.price, HandOff), maxTrial/2) // So a longer loop, which has far more to lose, never runs alone.
 }
