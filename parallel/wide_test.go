@@ -59,6 +59,7 @@ func TestNestedWorkFillsAWidePool(t *testing.T) {
 						case <-full:
 						case <-time.After(3*time.Second - time.Since(began)):
 						}
+						time.Sleep(10 * time.Millisecond) // Or the last to start would be brief, and rightly not be shared next time.
 						running.Add(-1)
 					})
 					assert.Equal(t, int64(width), running.Most)
