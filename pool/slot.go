@@ -29,7 +29,8 @@ func (p *Pool) TryAcquire(slots []Slot) (got int) {
 	return got
 }
 
-// Fill hands c to the worker, waking it if need be, and returns at once.
+// Fill hands c to the worker, waking it if need be, and returns at once. Loops and
+// tasks that c starts run on the slot's pool, unless they name another.
 func (s *Slot) Fill(c callable.Callable) {
 	switch {
 	case c == nil:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/internal/testkit"
+	"github.com/spindle/spindle/parallel"
 	"github.com/spindle/spindle/pool"
 )
 
@@ -36,6 +37,22 @@ func onWorkers(t *testing.T, p *pool.Pool, fn func(worker int)) {
 	for i := range slots {
 		slots[i].Wait()
 	}
+}
+
+func TestACallableKeepsItsWorkOnTheSlotsPool(t *testing.T) {
+	pool.SetDefault(testkit.Pool(t, 2))
+	defer pool.SetDefault(nil)
+	p := testkit.Pool(t, 2)
+	library := func(int) { parallel.For(4, func(int, int) {}) }
+	onWorkers(t, p, library)
+	for range 100 { // Wait runs most of these itself.
+		var slots [1]pool.Slot
+		testkit.Until(func() bool { return p.TryAcquire(slots[:]) == 1 })
+		slots[0].Fill(call(library))
+		slots[0].Wait()
+		slots[0].Release()
+	}
+	assert.Zero(t, pool.Default().Stats())
 }
 
 func TestEachFillRunsOnceWhateverTheGap(t *testing.T) {

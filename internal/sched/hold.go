@@ -47,6 +47,13 @@ func (h *Hold) Fill(c callable.Callable) {
 	l.pool.hasten()
 }
 
+// callInside runs a user's callable. Whoever does so, the work that it starts stays on the pool.
+func (p *Pool) callInside(c callable.Callable, id int) {
+	_, confinement := p.Confine()
+	defer confinement.End()
+	c.Call(id)
+}
+
 // TakeBack returns the callable if the worker has not started it, and now never will.
 func (h *Hold) TakeBack() (c callable.Callable) {
 	if h.filled && h.lease.takeBack() {
@@ -58,7 +65,7 @@ func (h *Hold) TakeBack() (c callable.Callable) {
 // Wait sees that the callable has run, here or on the worker, and returns its panic.
 func (h *Hold) Wait() (failure *Panic) {
 	if c := h.TakeBack(); c != nil {
-		Catch(func() { c.Call(h.id) }, &failure)
+		Catch(func() { h.lease.pool.callInside(c, h.id) }, &failure)
 	} else if h.filled {
 		h.filled = false
 		failure = h.lease.join(cost.SpinTime)

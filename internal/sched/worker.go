@@ -101,7 +101,7 @@ func (w *Worker) live() {
 			w.scope = s.scope
 			took = w.pool.lead(&s.order)
 		case forUser:
-			s.callable.Call(int(s.id))
+			w.pool.callInside(s.callable, int(s.id))
 		case forSource:
 			w.serve(w.places[0], s.invitation.Swap(nil), s.id, func() { l.dismiss() })
 		case forOffer:
