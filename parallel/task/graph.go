@@ -61,7 +61,8 @@ func (g *Graph) Add(fn func(t *Task) error, opts ...Option) *Node {
 	}
 	block := g.blocks[last][:len(g.blocks[last])+1]
 	t := &block[len(block)-1]
-	t.body, t.group, t.id = plainBody(fn), &g.group, g.size
+	t.id = g.size // First, since a write barrier reads, and a new page that is read first faults twice.
+	t.body, t.group = plainBody(fn), &g.group
 	// describe may panic, so the node does not count yet, and may have been begun before.
 	t.extra, t.regardless = nil, false
 	t.rank.Set(int32(pool.Regular))
