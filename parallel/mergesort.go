@@ -8,6 +8,7 @@ import (
 
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/fork"
+	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
 )
 
@@ -18,18 +19,16 @@ import (
 func SortFunc[S ~[]E, E any](s S, cmp func(a, b E) int, opts ...Option) {
 	mustHave(cmp != nil, "cmp")
 	var call settings
-	if call.apply(opts, 0); len(s) <= 3*sortLeaf {
+	if call.apply(opts, 0); len(s) <= 3*sortLeaf/2 {
 		sched.Guard(func() { slices.SortStableFunc(s, cmp) })
 		return
 	}
-	m := &mergeSort[E]{sides: [2][]E{s, make([]E, len(s))}, cmp: cmp}
-	defer m.restore()
-	if len(s) <= forkLeaf {
-		sched.Guard(func() { m.sort(nil, 0, len(s)) })
-		return
-	}
-	call.Code, call.Iterations = cost.Code(cmp), len(s)
-	fork.Run(&call.Call, m.do, step{left: run{0, len(s)}})
+	m, home := host.BorrowFor[mergeSort[E]](len(s))
+	m.sides, m.cmp = [2][]E{s, slices.Grow(m.sides[1][:0], len(s))[:len(s)]}, cmp
+	m.run(&call)
+	clear(m.sides[1])
+	m.sides[0], m.cmp = nil, nil
+	home.Put(m)
 }
 
 const (
@@ -59,6 +58,17 @@ type step struct {
 }
 
 type steps = fork.Stack[step, struct{}]
+
+func (m *mergeSort[E]) run(call *settings) {
+	defer m.restore()
+	n := len(m.sides[0])
+	if n <= forkLeaf {
+		sched.Guard(func() { m.sort(nil, 0, n) })
+		return
+	}
+	call.Code, call.Iterations = cost.Code(m.cmp), n
+	fork.Run(&call.Call, m.do, step{left: run{0, n}})
+}
 
 func (m *mergeSort[E]) do(stack *steps, st step) (_ struct{}) {
 	if st.merging {
@@ -148,15 +158,18 @@ func mergeInto[E any](out, a, b []E, cmp func(a, b E) int) {
 	// Which is next cannot be guessed, so it is chosen without a branch, and at both ends at once.
 	i, j, lastA, lastB := 0, 0, len(a)-1, len(b)-1
 	for i < lastA && j < lastB {
-		firstFromB, lastFromA := negative(cmp(b[j], a[i])), negative(cmp(b[lastB], a[lastA]))
-		out[i+j] = *[2]*E{&a[i], &b[j]}[firstFromB]
-		out[lastA+lastB+1] = *[2]*E{&b[lastB], &a[lastA]}[lastFromA]
+		heads, tails := [2]*E{&a[i], &b[j]}, [2]*E{&b[lastB], &a[lastA]}
+		firstFromB := negative(cmp(*heads[1], *heads[0]))
+		lastFromA := negative(cmp(*tails[0], *tails[1]))
+		out[i+j] = *heads[firstFromB]
+		out[lastA+lastB+1] = *tails[lastFromA]
 		i, j, lastA, lastB = i+1-firstFromB, j+firstFromB, lastA-lastFromA, lastB-1+lastFromA
 	}
 	a, b = a[:lastA+1], b[:lastB+1]
 	for i < len(a) && j < len(b) {
-		fromB := negative(cmp(b[j], a[i]))
-		out[i+j] = *[2]*E{&a[i], &b[j]}[fromB]
+		heads := [2]*E{&a[i], &b[j]}
+		fromB := negative(cmp(*heads[1], *heads[0]))
+		out[i+j] = *heads[fromB]
 		i, j = i+1-fromB, j+fromB
 	}
 	copy(out[i+j+copy(out[i+j:], a[i:]):], b[j:])
