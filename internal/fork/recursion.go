@@ -12,7 +12,7 @@ import (
 	"github.com/spindle/spindle/internal/split"
 )
 
-// Run returns fn(s, arg), where fn may fork calls of itself. Of call it reads the pool, the
+// Run returns fn(s, arg), where fn may fork calls of itself. Of call it reads the pool and its counts, the
 // scope, the name, the width, and the code and iterations that costs are learnt by.
 func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R {
 	p, scope := call.Pool, call.Scope
@@ -24,8 +24,8 @@ func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R 
 	if p.Watching(call.Name.Text) {
 		defer p.Begin("recursion", call.Name.Text).End()
 	}
-	size := cost.Call{Kind: cost.Blocks, Units: 1, Iterations: call.Iterations}
-	site, began, width := call.Name.Key(call.Code, &size).Site(), host.Now(), 1
+	call.Kind, call.Units = cost.Blocks, 2
+	site, began, width := call.Name.Key(call.Code, &call.Call).Site(), host.Now(), 1
 	if p.Refresh(began); p.Lends() {
 		width = min(p.Width(), call.Width)
 	}
@@ -33,9 +33,9 @@ func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R 
 	if r.fn, r.pool, r.scope, r.began, r.shyFor = fn, p, scope, began, 0; len(r.stacks) != width {
 		r.stacks = make([]atomic.Pointer[Stack[A, R]], width)
 	}
-	history := site.History()
-	if !host.Race && history.Brief(&size) && (history.Serial(&size) < cost.BriefSpin || p.Awake() == 0) {
-		r.shyFor = cost.WakeTime
+	history, wantsHelp := site.History(), false
+	if !host.Race {
+		r.shyFor, wantsHelp = history.Shyness(&call.Call, p.Awake())
 	}
 	first, s := &r.first, r.stackAt(0)
 	s.fn, first.arg, first.thief = fn, arg, s
@@ -44,9 +44,11 @@ func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R 
 		s.run(first)
 	}()
 	now := host.Now()
-	if took := host.Elapsed(began, now); history.Wants(&size, took, 1, now) {
-		o := cost.Outcome{Tally: cost.Tally{Busy: took, Units: 1, Pieces: 1}, Hands: 1, Wall: took}
-		site.Store(history.After(&size, &o, now))
+	if wantsHelp && width > 1 {
+		call.WantedMore(history, 1, began, now)
+	}
+	if next, learnt := history.AfterRecursion(&call.Call, host.Elapsed(began, now), r.stocked != nil, now); learnt {
+		site.Store(next)
 	}
 	sched.Deliver(r.failure.Load())
 	result := first.result

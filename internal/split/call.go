@@ -93,7 +93,7 @@ func (c *Call) runAlone(work sched.Work, site *cost.Site, history *cost.History,
 		ended = c.concludeAlone(work, site, reached, first, took)
 	}
 	if wantsHelp {
-		c.wantedMore(history, 1, began, ended)
+		c.WantedMore(history, 1, began, ended)
 	}
 }
 
@@ -115,9 +115,9 @@ func runWatched(work sched.Work, worker, lo, hi int, watch cost.Watch, began tim
 	return hi, first
 }
 
-// wantedMore notes a call that would have gained from more workers, had they been awake.
+// WantedMore notes a call that would have gained from more workers, had they been awake.
 // Once a dense run of those has paid for it, twice as many are woken for the next.
-func (c *Call) wantedMore(history *cost.History, hands int, began, ended time.Duration) {
+func (c *Call) WantedMore(history *cost.History, hands int, began, ended time.Duration) {
 	demand, gain := host.Peek(&c.Counts.Demand), time.Duration(0)
 	if demand.Dense(began) {
 		gain = history.Gain(&c.Call, hands) * time.Duration(c.quota.Callers())

@@ -102,7 +102,7 @@ func (c *Call) runPlan(team *sched.Team) {
 		team.Pace(c.Counts)
 	}
 	if !team.Woke && hands < c.plan.Width {
-		c.wantedMore(c.history, hands, team.Began, team.Ended)
+		c.WantedMore(c.history, hands, team.Began, team.Ended)
 	}
 }
 

@@ -25,7 +25,7 @@ type Stack[A, R any] = fork.Stack[A, R]
 func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Setting) R {
 	mustHaveFunc(fn != nil)
 	all := combine(settings, false)
-	call := split.Call{Pool: all.pool, Named: all.named, Scope: sched.Inside(), Code: cost.Code(fn)}
+	call := split.Call{Pool: all.pool, Counts: all.pool.Counts(), Named: all.named, Scope: sched.Inside(), Code: cost.Code(fn)}
 	call.Iterations, call.Width = 1, sched.MaxWorkers
 	return fork.Run(&call, fn, arg)
 }
