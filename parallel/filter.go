@@ -3,6 +3,7 @@ package parallel
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"reflect"
 	"slices"
@@ -95,6 +96,10 @@ func (f *filtering[E]) Run(_, lo, hi int) {
 		var mask uint64
 		for j, kept := 0, (*[maskSize]byte)(f.kept[i:]); j < maskSize; j += 8 {
 			mask |= binary.LittleEndian.Uint64(kept[j:]) * 0x0102040810204080 >> 56 << j // It gathers 8 low bits.
+		}
+		if mask == math.MaxUint64 {
+			k += copy(out[k:], f.src[i:i+maskSize])
+			continue
 		}
 		for src := f.src[i:]; mask != 0; mask &= mask - 1 {
 			out[k] = src[bits.TrailingZeros64(mask)]

@@ -98,7 +98,7 @@ func TestAccumulateRepeatsAndAddsIntoDst(t *testing.T) {
 
 func TestExtremesMatchTheSerialKernels(t *testing.T) {
 	on := parallel.On(testkit.Pool(t, 6))
-	for _, n := range []int{0, 100, 8193, 100_001} {
+	for _, n := range []int{0, 100, 8193, 24_577, 100_001} {
 		v := treacherous(n)
 		for range 2 {
 			assert.Equal(t,
@@ -111,17 +111,19 @@ func TestExtremesMatchTheSerialKernels(t *testing.T) {
 
 func TestFilterKeepsOrderAndAsksOnce(t *testing.T) {
 	on := parallel.On(testkit.Pool(t, 5))
-	eachPattern(t, func(t *testing.T, src []uint64) {
-		var calls atomic.Int64
-		keep := func(v uint64) bool { calls.Inc(); return v%3 == 1 }
-		want := slices.DeleteFunc(slices.Clone(src), func(v uint64) bool { return v%3 != 1 })
-		require.True(t, slices.Equal(append([]uint64{9}, want...), parallel.Filter([]uint64{9}, src, keep, on)))
-		require.Equal(t, int64(len(src)), calls.Load())
-		for _, kept := range []int{0, len(src) / 4} {
-			inPlace := slices.Clone(src)
-			require.True(t, slices.Equal(want, parallel.Filter(inPlace[:kept], inPlace, keep, on)[kept:]))
-		}
-	})
+	for _, oneIn := range []uint64{2, 150} { // So many are dropped.
+		eachPattern(t, func(t *testing.T, src []uint64) {
+			var calls atomic.Int64
+			keep := func(v uint64) bool { calls.Inc(); return v%oneIn != 1 }
+			want := slices.DeleteFunc(slices.Clone(src), func(v uint64) bool { return v%oneIn == 1 })
+			require.True(t, slices.Equal(append([]uint64{9}, want...), parallel.Filter([]uint64{9}, src, keep, on)))
+			require.Equal(t, int64(len(src)), calls.Load())
+			for _, kept := range []int{0, len(src) / 4} {
+				inPlace := slices.Clone(src)
+				require.True(t, slices.Equal(want, parallel.Filter(inPlace[:kept], inPlace, keep, on)[kept:]))
+			}
+		})
+	}
 }
 
 func countLeaves(n int, leaf func()) int {
