@@ -27,7 +27,7 @@ func Accumulate[T reduce.Number](dst []T, x Range, body func(acc []T, x Range), 
 		return
 	}
 	a, home := host.BorrowFor[accumulation[T]](len(dst))
-	if a.x, a.body, a.length = x, body, len(dst); len(dst) > serialVector {
+	if a.x, a.body, a.length = x, body, len(dst); len(dst) > serialAddition {
 		a.adding = s
 	}
 	if s.grain == 0 {
@@ -37,11 +37,14 @@ func Accumulate[T reduce.Number](dst []T, x Range, body func(acc []T, x Range), 
 	a.use(a, a)
 	extend(&a.buffers, s.Pool.Size())
 	a.Combine(dst, a.run(&s, cost.Code(body), a.count, max(n, n+a.count*len(dst))))
-	if a.body = nil; len(dst) > serialVector {
+	if a.body = nil; len(dst) > serialAddition {
 		a.adding = settings{}
 	}
 	home.Put(a)
 }
+
+// serialAddition is the longest buffer that is added to another without the splitter.
+const serialAddition = 8 << 10
 
 // accumulationBlocks is a power of two. Beyond a few blocks, the passes over their buffers
 // cost less than the body, even if that touches one element for each index.
@@ -82,7 +85,7 @@ func (a *accumulation[T]) Compute(worker, block, _ int, out [][]T) {
 func (a *accumulation[T]) Identity() []T { return make([]T, a.length) }
 
 func (a *accumulation[T]) Combine(sums, xs []T) []T {
-	if len(sums) <= serialVector {
+	if len(sums) <= serialAddition {
 		addInto(sums, xs)
 		return sums
 	}

@@ -10,7 +10,7 @@ import (
 // Min returns the least of xs, with vector instructions for floats. As with the built-in min,
 // any NaN gives NaN, and -0 is less than +0. An empty slice gives +Inf, or the largest integer.
 func Min[T reduce.Number](xs []T, opts ...Option) T {
-	if len(xs) <= serialVector {
+	if serialVector(xs) {
 		return reduce.MinSlice(xs)
 	}
 	return extremeOf(xs, reduce.Min[T](), false, opts)
@@ -18,7 +18,7 @@ func Min[T reduce.Number](xs []T, opts ...Option) T {
 
 // Max is [Min] for the greatest. An empty slice gives -Inf, or the smallest integer.
 func Max[T reduce.Number](xs []T, opts ...Option) T {
-	if len(xs) <= serialVector {
+	if serialVector(xs) {
 		return reduce.MaxSlice(xs)
 	}
 	return extremeOf(xs, reduce.Max[T](), true, opts)
@@ -27,7 +27,7 @@ func Max[T reduce.Number](xs []T, opts ...Option) T {
 // ArgMin returns the index of the least of xs, or -1 if xs is empty. The first NaN beats every
 // number, and of equal values, zeros of either sign among them, the first wins.
 func ArgMin[T reduce.Number](xs []T, opts ...Option) int {
-	if len(xs) <= serialVector {
+	if serialVector(xs) {
 		return reduce.ArgMinSlice(xs)
 	}
 	return indexOfExtreme(xs, reduce.ArgMin[T](), false, opts)
@@ -35,7 +35,7 @@ func ArgMin[T reduce.Number](xs []T, opts ...Option) int {
 
 // ArgMax is [ArgMin] for the greatest.
 func ArgMax[T reduce.Number](xs []T, opts ...Option) int {
-	if len(xs) <= serialVector {
+	if serialVector(xs) {
 		return reduce.ArgMaxSlice(xs)
 	}
 	return indexOfExtreme(xs, reduce.ArgMax[T](), true, opts)

@@ -120,6 +120,25 @@ func TestScanMatchesSerial(t *testing.T) {
 	testkit.Misuse(t, "len(dst) is 9", func() { parallel.Scan(v[1:], v, reduce.Sum[int]()) })
 }
 
+func TestRunningExtremesMatchSerial(t *testing.T) {
+	on, rng := parallel.On(testkit.Pool(t, 6)), rand.New(rand.NewPCG(9, 10))
+	for sign, op := range map[float32]reduce.Op[float32]{1: reduce.Min[float32](), -1: reduce.Max[float32]()} {
+		for _, n := range []int{0, 5, 30_001} {
+			src, want := make([]float32, n), []float32{op.Identity()}
+			for i := range src {
+				src[i] = sign * (float32(n-i) + 3000*rng.Float32()) // 0 beats them all, and must not be taken for the identity.
+				want = append(want, op.Combine(want[i], src[i]))
+			}
+			apart, inPlace := make([]float32, n), slices.Clone(src)
+			parallel.Scan(apart, src, op, on, fresh())
+			parallel.ScanExclusive(inPlace, inPlace, op, on, fresh())
+			require.Equal(t, want[1:], apart)
+			require.Equal(t, want[:n], inPlace)
+			require.Equal(t, want[n], reduce.Fold(op, src))
+		}
+	}
+}
+
 func TestScratchWhenNestedAndConcurrent(t *testing.T) {
 	on := parallel.On(testkit.Pool(t, 70))
 	scratch := parallel.Scratch[int]{Prepare: func(n *int) { *n = 0 }}

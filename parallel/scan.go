@@ -54,6 +54,7 @@ func runScan[T any](s *settings, dst, src []T, op reduce.Op[T], inclusive bool) 
 	k.dst, k.src, k.op, k.inclusive, k.carrying = dst, src, op, inclusive, false
 	k.axis = cutAtLeast(n, reduce.BlockSize(n, cmp.Or(s.grain, scanGrain)), s.align)
 	k.carries = slices.Grow(k.carries[:0], k.count+1)[:k.count+1]
+	k.carries[0] = op.Identity()
 	s.Kind, k.copies = cost.Blocks, operator.Refers(reflect.TypeFor[T]())
 	code, again := host.TypeCode(reflect.TypeOf(op)), *s
 	s.run(k, code, k.count, n)
@@ -77,13 +78,13 @@ func mustSuitScan[T any](dst, src []T) {
 	}
 }
 
-// adder is the operator reduce.Sum, which can total a block as its scan would.
-type adder[T any] interface {
+// totaller is a built-in operator that can total a block as its scan would.
+type totaller[T any] interface {
 	ScanTotal(src []T) T
 }
 
 // scanKernel sets each result to what comes before its block, combined with its prefix
-// within the block. For sums, finding the prefixes twice is quicker than storing them.
+// within the block. With a totaller, finding the prefixes twice is quicker than storing them.
 type scanKernel[T any] struct {
 	dst, src []T
 	op       reduce.Op[T]
@@ -94,13 +95,13 @@ type scanKernel[T any] struct {
 }
 
 func (k *scanKernel[T]) Run(_, lo, hi int) {
-	sum, adds := k.op.(adder[T])
+	op, totals := k.op.(totaller[T])
 	for i := lo; i < hi; i++ {
 		dst, src := k.dst[k.start(i):k.start(i+1)], k.src[k.start(i):k.start(i+1)]
 		switch {
-		case adds && !k.carrying:
-			k.carries[i+1] = sum.ScanTotal(src)
-		case adds:
+		case totals && !k.carrying:
+			k.carries[i+1] = op.ScanTotal(src)
+		case totals:
 			reduce.Scan(dst, src, k.op, k.carries[i], k.inclusive)
 		case !k.carrying:
 			k.carries[i+1] = reduce.Scan(dst, src, k.op, k.op.Identity(), k.inclusive)

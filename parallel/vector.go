@@ -3,19 +3,27 @@ package parallel
 import (
 	"math/bits"
 	"reflect"
+	"unsafe"
 
 	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/operator"
 	"github.com/spindle/spindle/reduce"
 )
 
-// serialVector is the most elements that the vector kernels take without the splitter.
-// Their cost is known, and this many take about as long as a hand-off saves.
-const serialVector = 4 * reduce.Leaf
+// serialVector reports whether a kernel should go through xs without the splitter. Its cost is known, and
+// up to here is about a microsecond, which is what sharing costs. Only floats go by their bytes, in vectors.
+func serialVector[T reduce.Number](xs []T) bool {
+	const serialBytes, serialIntegers = 96 << 10, 8 << 10
+	if operator.IsFloat[T]() {
+		return len(xs) <= serialBytes/int(unsafe.Sizeof(xs[0]))
+	}
+	return len(xs) <= serialIntegers
+}
 
 // Sum adds xs pairwise, with AVX-512, AVX2 or NEON where there is any. It gives the same
 // bits as [reduce.SumSlice], whatever the options and the architecture.
 func Sum[T ~float32 | ~float64](xs []T, opts ...Option) T {
-	if len(xs) <= serialVector {
+	if serialVector(xs) {
 		return reduce.SumSlice(xs)
 	}
 	return addBlocks(xs, nil, opts)
@@ -23,7 +31,7 @@ func Sum[T ~float32 | ~float64](xs []T, opts ...Option) T {
 
 // Dot is [Sum] of the products xs[i]*ys[i]. It panics if the lengths differ.
 func Dot[T ~float32 | ~float64](xs, ys []T, opts ...Option) T {
-	if len(xs) <= serialVector || len(xs) != len(ys) {
+	if serialVector(xs) || len(xs) != len(ys) {
 		return reduce.DotSlices(xs, ys)
 	}
 	return addBlocks(xs, ys, opts)

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/spindle/spindle/internal/operator"
 )
 
 // These choose the kernels. Tests turn them off.
@@ -60,7 +62,7 @@ func extremeLeaf[T Number](xs []T, greatest bool) T {
 		flip = math.MaxUint64
 	}
 	switch x := unsafe.Pointer(unsafe.SliceData(xs)); {
-	case !vectors || !isFloat[T]():
+	case !vectors || !operator.IsFloat[T]():
 		return portableExtreme(xs, greatest)
 	case unsafe.Sizeof(xs[0]) == 4:
 		return T(math.Float32frombits(uint32(min32(x, x, 4*len(xs), infinities32, flip&signs32) ^ flip&signs32)))

@@ -48,8 +48,8 @@ type numeric[T Number] struct{}
 func (numeric[T]) Canonical(x T) T { return operator.Canonical(x) }
 
 func (declared[T]) exact() bool { return true }
-func (sum[T]) exact() bool      { return !isFloat[T]() }
-func (product[T]) exact() bool  { return !isFloat[T]() }
+func (sum[T]) exact() bool      { return !operator.IsFloat[T]() }
+func (product[T]) exact() bool  { return !operator.IsFloat[T]() }
 func (least[T]) exact() bool    { return true }
 func (greatest[T]) exact() bool { return true }
 func (nowhere[T]) exact() bool  { return true }
@@ -130,12 +130,10 @@ func (greatest[T]) Identity() T {
 	return lowest
 }
 
-func isFloat[T Number]() bool { return T(1)/2 != 0 }
-
 func limits[T Number]() (lowest, highest T) {
 	var zero T
 	switch {
-	case isFloat[T]():
+	case operator.IsFloat[T]():
 		return T(math.Inf(-1)), T(math.Inf(1))
 	case zero-1 > 0:
 		return 0, zero - 1

@@ -69,9 +69,9 @@ func (sum[T]) TreeAll(parts []T) T {
 
 func (sum[T]) FoldAll(xs []T) (total T) {
 	switch {
-	case isFloat[T]() && unsafe.Sizeof(total) == 4:
+	case operator.IsFloat[T]() && unsafe.Sizeof(total) == 4:
 		return T(SumSlice(recast[float32](xs)))
-	case isFloat[T]():
+	case operator.IsFloat[T]():
 		return T(SumSlice(recast[float64](xs)))
 	}
 	for _, x := range xs {
@@ -117,6 +117,38 @@ func (sum[T]) ScanTotal(src []T) (own T) {
 		own += x
 	}
 	return own
+}
+
+func (least[T]) TreeAll(parts []T) T    { return MinSlice(parts) }
+func (least[T]) FoldAll(xs []T) T       { return MinSlice(xs) }
+func (least[T]) ScanTotal(src []T) T    { return MinSlice(src) }
+func (greatest[T]) TreeAll(parts []T) T { return MaxSlice(parts) }
+func (greatest[T]) FoldAll(xs []T) T    { return MaxSlice(xs) }
+func (greatest[T]) ScanTotal(src []T) T { return MaxSlice(src) }
+
+func (least[T]) ScanAll(dst, src []T, carry T, inclusive bool) T {
+	return scanExtreme(dst, src, carry, inclusive, false)
+}
+
+func (greatest[T]) ScanAll(dst, src []T, carry T, inclusive bool) T {
+	return scanExtreme(dst, src, carry, inclusive, true)
+}
+
+func scanExtreme[T Number](dst, src []T, carry T, inclusive, greatest bool) T {
+	dst = dst[:len(src)]
+	for i, x := range src {
+		before := carry
+		if greatest {
+			carry = max(carry, x)
+		} else {
+			carry = min(carry, x)
+		}
+		if inclusive {
+			before = carry
+		}
+		dst[i] = before
+	}
+	return carry
 }
 
 // recast views xs as a slice of its underlying type.
