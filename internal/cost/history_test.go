@@ -108,6 +108,16 @@ func TestOneSlowPartNeverLeavesALongLoopAlone(t *testing.T) {
 	}
 }
 
+func TestATrialIsNotComparedWithACallThatWasTakenBack(t *testing.T) {
+	c := callOf(Blocks, 64, 2)
+	h := settledAt(c, 2*us, 0)
+	h.credit = budget * maxTrial
+	o := Outcome{Tally: Tally{Busy: 2 * us, Units: 64, Pieces: 2}, Hands: 2, Wall: 3 * us, TookBack: true}
+	assert.False(t, h.After(c, &o, 0).trial)
+	o.TookBack = false
+	assert.True(t, h.After(c, &o, 0).trial)
+}
+
 func TestAnInterruptDoesNotUndoATrial(t *testing.T) {
 	var stall time.Duration
 	m := model{call: callOf(Blocks, 64, 2), cost: func(lo, hi int, shared bool) time.Duration {

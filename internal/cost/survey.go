@@ -90,6 +90,7 @@ func (h *History) planTrial(c *Call, o *Outcome, found finding) {
 	}
 	serial := h.Serial(c)
 	h.credit = min(h.credit+o.spent(), budget*(maxTrial+WakeTime))
-	due := o.Hands > 1 && serial <= maxTrial && (h.slowed || h.credit >= budget*(serial+WakeTime))
+	// A trial is compared with the call before it, and a part that was taken back says nothing of sharing.
+	due := o.Hands > 1 && !o.TookBack && serial <= maxTrial && (h.slowed || h.credit >= budget*(serial+WakeTime))
 	h.trial = h.Known() && c.Kind != Fixed && h.cover == 0 && (due || found == blind && h.setup == 0 && serial < 2*blockingShare)
 }
