@@ -86,7 +86,7 @@ func (m *merger[T]) run(s *settings, code uintptr, units, iterations int) (total
 }
 
 func (m *merger[T]) combineAll(s *settings, code uintptr, units, iterations int) T {
-	if s.Kind = cost.Blocks; m.loosely {
+	if s.Kind, s.Merges = cost.Blocks, m.tree == nil; m.loosely {
 		s.Kind = cost.Ranges
 	} else if m.tree != nil && units <= m.batch {
 		if m.row == nil {

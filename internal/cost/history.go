@@ -66,7 +66,7 @@ func (h *History) Serial(c *Call) time.Duration { return h.setup + h.work(c) }
 func (h *History) Gain(c *Call, hands int) time.Duration {
 	gain := h.work(c) / time.Duration(2*hands)
 	if hands == 1 {
-		return gain - h.price
+		return gain - h.fullPrice(c)
 	}
 	if depth(2*hands) > depth(hands) && c.Cores > Stride(2*hands) {
 		return gain - h.levelPrice()
@@ -129,7 +129,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	case old.trial && h.setup-old.setup <= o.Busy/piecesPerShare:
 		// Unless a set-up explains it, what sharing added to the bodies' time is part of its price.
 		h.price += max(before-work, 0) / 2
-		h.slowed = work <= 2*h.price
+		h.slowed = work <= 2*h.fullPrice(c)
 	case changed:
 		h.price, h.wholeLoss, h.cutLoss = HandOff, 0, 0
 		h.slowed = h.slowed && o.Hands > 1 && work <= maxTrial

@@ -22,6 +22,7 @@ const (
 // Call is what is known of a loop and its pool when it starts.
 type Call struct {
 	Kind              Kind
+	Merges            bool // The caller then combines large results that helpers have made.
 	Units, Iterations int
 	Width, Cores      int           // The most participants, and how many of them can run at once.
 	WakePrice         time.Duration // See Price.
@@ -52,7 +53,8 @@ const (
 
 // Alone reports whether a call should run on its caller, whatever help there is.
 func (h *History) Alone(c *Call) bool {
-	return h.Known() && h.work(c) <= 2*h.price && h.risk() <= 2*h.price || h.trial
+	least := 2 * h.fullPrice(c)
+	return h.Known() && h.work(c) <= least && h.risk() <= least || h.trial
 }
 
 // Plan decides how to run a call that is not to run Alone.

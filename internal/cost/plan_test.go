@@ -183,3 +183,13 @@ func TestALongSpinIsKeptOnlyWhileItPaysOff(t *testing.T) {
 	roused := Spins{}.Woken(ms, false, 64)
 	assert.Equal(t, SpinTime, roused.After(0, 50*us, 64))
 }
+
+func TestAMergeRaisesTheWorkThatIsWorthSharing(t *testing.T) {
+	for work, alone := range map[time.Duration]bool{4 * HandOff: true, 8 * HandOff: false} {
+		c := callOf(Blocks, 16, 2)
+		h := settledAt(c, work, 0)
+		assert.False(t, h.Alone(c))
+		c.Merges = true
+		assert.Equal(t, alone, h.Alone(c))
+	}
+}

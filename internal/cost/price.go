@@ -6,6 +6,15 @@ import "time"
 // due to uneven parts, and shrinks as they do.
 func (h *History) levelPrice() time.Duration { return min(h.price, minPiece/2) }
 
+// fullPrice is that of having any help. A merge comes after the call has been timed, and
+// its cache misses take about as long as two hand-offs.
+func (h *History) fullPrice(c *Call) time.Duration {
+	if c.Merges {
+		return h.price + 2*min(h.price, Patience)
+	}
+	return h.price
+}
+
 // learnPrice follows what calls lose against a perfect split. A call that runs alone avoids
 // that loss, so then only time lowers the price, until it is tried again. The same goes
 // for the loss of whichever way of sharing is not in use.
