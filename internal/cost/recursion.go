@@ -14,9 +14,11 @@ func (h *History) Shyness(c *Call, awake int) (shyFor time.Duration, wantsHelp b
 }
 
 // AfterRecursion returns the history once a recursion has taken so long, if that is worth learning.
-// Its leaves are not timed, so one that was opened to helpers counts as two participants who were busy throughout.
-// Only a trial can then show what stealing costs, so those come far more often than in a loop.
+// Its leaves are not timed, so one that was opened to helpers counts as two participants who were
+// busy throughout. Only a trial can then show what stealing costs, so trials are more frequent than
+// in a loop, unless the last has shown a clear gain.
 func (h *History) AfterRecursion(c *Call, took time.Duration, opened bool, now time.Duration) (next History, learnt bool) {
+	const haste = 2 * growth
 	hands := 1
 	if opened {
 		hands = 2
@@ -26,6 +28,10 @@ func (h *History) AfterRecursion(c *Call, took time.Duration, opened bool, now t
 		return next, false
 	}
 	next = *h
-	next.credit += 2 * growth * o.spent()
+	if serial := h.Serial(c); h.trial && 4*took > 3*serial {
+		next.trial, next.slowed, next.credit = false, false, -haste*budget*(serial+WakeTime)
+		return next, true
+	}
+	next.credit += haste * o.spent()
 	return next.After(c, &o, now), true
 }
