@@ -78,8 +78,8 @@ func checkExtremes[T Number](t *testing.T, values []T) {
 			w, g := float64(want), float64(got)
 			return want == got && math.Signbit(w) == math.Signbit(g) || math.IsNaN(w) && math.IsNaN(g)
 		}
-		require.True(t, same(Fold(Min[T](), xs), MinSlice(xs)), slices.Compact(slices.Clone(xs)))
-		require.True(t, same(Fold(Max[T](), xs), MaxSlice(xs)), slices.Compact(slices.Clone(xs)))
+		require.True(t, same(Fold(New(Min[T]().Identity(), Min[T]().Combine), xs), MinSlice(xs)), slices.Compact(slices.Clone(xs)))
+		require.True(t, same(Fold(New(Max[T]().Identity(), Max[T]().Combine), xs), MaxSlice(xs)), slices.Compact(slices.Clone(xs)))
 		require.Equal(t, Fold(ArgMin[T](), items).Index, ArgMinSlice(xs))
 		require.Equal(t, Fold(ArgMax[T](), items).Index, ArgMaxSlice(xs))
 	}
