@@ -183,7 +183,7 @@ func (p *Pool) Closed() bool { return p.root().closed.Load() }
 
 // Refuses reports whether new work is refused. Work that has named no pool is part of
 // what it was started inside, which may finish.
-func (p *Pool) Refuses(named bool) bool { return p.Closed() && (named || !Inside().serves(p.root())) }
+func (p *Pool) Refuses(named bool) bool { return p.Closed() && (named || !Inside().uses(p.root())) }
 
 func (p *Pool) root() *Pool {
 	if p.parent != nil {

@@ -70,6 +70,9 @@ func (s *Scope) Within(source *Source) bool {
 	return false
 }
 
+// uses is serves, or else true inside a loop's body or a slot's callable on p.
+func (s *Scope) uses(p *Pool) bool { return s != nil && s.pool == p || s.serves(p) }
+
 func (s *Scope) serves(p *Pool) bool {
 	for v := range s.Visits {
 		if v.scope.pool == p {

@@ -287,6 +287,18 @@ func TestClosingThePoolInsideATask(t *testing.T) {
 	require.NoError(t, err)
 }
 
+func TestABodyCanUseAGroupOnceItsPoolIsClosed(t *testing.T) {
+	p, ran := testkit.Pool(t, 2), false
+	parallel.Do(1, func(int, int) {
+		p.Close()
+		g := task.NewGroup(t.Context())
+		assert.NoError(t, g.Go(do(func() { ran = true })))
+		assert.NoError(t, g.Wait(t.Context()))
+		assert.ErrorIs(t, task.NewGroup(t.Context(), task.On(p)).Go(do(func() {})), task.ErrClosed)
+	}, parallel.On(p))
+	assert.True(t, ran)
+}
+
 func TestAFastProducerIsHeldBack(t *testing.T) {
 	for _, inside := range []bool{false, true} {
 		g := group(t, 1)
