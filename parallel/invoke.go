@@ -28,7 +28,7 @@ func Invoke(fns ...func()) {
 	}
 	var s settings
 	s.apply(nil, 0)
-	s.Code, s.Iterations = cost.Code(fns[0]), len(fns)
+	s.Code, s.Kind, s.Iterations = cost.Code(fns[0]), cost.Items, len(fns)
 	root, home := host.Borrow[invocation]()
 	if root.start == nil {
 		root.start = func() { Invoke(root.fns...) }

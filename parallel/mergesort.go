@@ -66,7 +66,7 @@ func (m *mergeSort[E]) run(call *settings) {
 		sched.Guard(func() { m.sort(nil, 0, n) })
 		return
 	}
-	call.Code, call.Iterations = cost.Code(m.cmp), n
+	call.Code, call.Kind, call.Iterations = cost.Code(m.cmp), cost.Blocks, n
 	fork.Run(&call.Call, m.do, step{left: run{0, n}})
 }
 

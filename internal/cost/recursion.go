@@ -14,13 +14,15 @@ func (h *History) Shyness(c *Call, awake int) (shyFor time.Duration, wantsHelp b
 }
 
 // AfterRecursion returns the history once a recursion has taken so long, if that is worth learning.
-// Its leaves are not timed, so one that was opened to helpers counts as two participants who were
-// busy throughout. Only a trial can then show what stealing costs, so trials are more frequent than
-// in a loop, unless the last has shown a clear gain.
+//
+// Its leaves are not timed, so only a trial can show what stealing costs. A recursion of Items never has
+// one, since it could not call for help from a long leaf. One of Blocks, whose cost follows from its
+// size, counts as two busy participants if it was opened to helpers. Its trials are more frequent than
+// a loop's, unless the last has shown a clear gain.
 func (h *History) AfterRecursion(c *Call, took time.Duration, opened bool, now time.Duration) (next History, learnt bool) {
 	const haste = 2 * growth
 	hands := 1
-	if opened {
+	if opened && c.Kind == Blocks {
 		hands = 2
 	}
 	o := Outcome{Tally: Tally{Busy: time.Duration(hands) * took, Units: c.Units, Pieces: hands}, Hands: hands, Wall: took}

@@ -30,6 +30,18 @@ func TestARecursionTakesTheQuickerWay(t *testing.T) {
 	})
 }
 
+func TestARecursionOfItemsAlwaysTakesHelpThatIsAwake(t *testing.T) {
+	c, h, now := callOf(Items, 2, 8), History{}, time.Duration(0)
+	for range 20_000 {
+		shyFor, _ := h.Shyness(c, 7)
+		require.Zero(t, shyFor)
+		now += 20 * us
+		if next, learnt := h.AfterRecursion(c, 20*us, true, now); learnt {
+			h = next
+		}
+	}
+}
+
 func TestABriefRecursionAsksForWorkersThatAreAsleep(t *testing.T) {
 	c := callOf(Blocks, 2, 2)
 	for serial, want := range map[time.Duration]bool{us: false, 20 * us: true} {

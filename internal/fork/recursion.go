@@ -13,7 +13,7 @@ import (
 )
 
 // Run returns fn(s, arg), where fn may fork calls of itself. Of call it reads the pool and its counts, the
-// scope, the name, the width, and the code and iterations that costs are learnt by.
+// scope, the name, the width, and the code, kind and iterations that costs are learnt by.
 func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R {
 	p, scope := call.Pool, call.Scope
 	if call.Named {
@@ -24,7 +24,7 @@ func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R 
 	if p.Watching(call.Name.Text) {
 		defer p.Begin("recursion", call.Name.Text).End()
 	}
-	call.Kind, call.Units = cost.Blocks, 2
+	call.Units = 2
 	site, began, width := call.Name.Key(call.Code, &call.Call).Site(), host.Now(), 1
 	if p.Refresh(began); p.Lends() {
 		width = min(p.Width(), call.Width)

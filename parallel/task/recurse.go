@@ -26,6 +26,6 @@ func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Sett
 	mustHaveFunc(fn != nil)
 	all := combine(settings, false)
 	call := split.Call{Pool: all.pool, Counts: all.pool.Counts(), Named: all.named, Scope: sched.Inside(), Code: cost.Code(fn)}
-	call.Iterations, call.Width = 1, sched.MaxWorkers
+	call.Kind, call.Iterations, call.Width = cost.Items, 1, sched.MaxWorkers
 	return fork.Run(&call, fn, arg)
 }
