@@ -16,9 +16,9 @@ func (h *History) Shyness(c *Call, awake int) (shyFor time.Duration, wantsHelp b
 // AfterRecursion returns the history once a recursion has taken so long, if that is worth learning.
 //
 // Its leaves are not timed, so only a trial can show what stealing costs. A recursion of Items never has
-// one, since it could not call for help from a long leaf. One of Blocks, whose cost follows from its
-// size, counts as two busy participants if it was opened to helpers. Its trials are more frequent than
-// a loop's, unless the last has shown a clear gain.
+// one, since it could not call for help from a long leaf. One of Blocks has short leaves or a cost that
+// follows from its size, and counts as two busy participants if it was opened to helpers. Its trials are
+// more frequent than a loop's, unless the last has shown a clear gain.
 func (h *History) AfterRecursion(c *Call, took time.Duration, opened bool, now time.Duration) (next History, learnt bool) {
 	const haste = 2 * growth
 	hands := 1
