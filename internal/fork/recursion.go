@@ -44,7 +44,7 @@ func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R 
 		s.run(first)
 	}()
 	now := host.Now()
-	if s.stride > eagerForks { // With such short leaves, it would soon notice an overrun.
+	if s.stride > 2*shyDepth { // With such short leaves, it would soon notice an overrun.
 		call.Kind = cost.Blocks
 	}
 	if wantsHelp && width > 1 {
