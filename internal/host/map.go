@@ -1,10 +1,9 @@
 package host
 
 import (
-	"math/bits"
 	"sync"
 
-	"github.com/puzpuzpuz/xsync/v3"
+	"github.com/puzpuzpuz/xsync/v4"
 	"go.uber.org/atomic"
 )
 
@@ -14,7 +13,7 @@ const cacheBits = 12
 // for a resize on a sync.Cond, which is fatal across a synctest bubble. The zero value is
 // ready. Keys must not come from users, and the largest is not allowed.
 type Map[K ~uint64 | ~uintptr, V any] struct {
-	entries *xsync.MapOf[K, *entry[K, V]] // Made before the first entry is.
+	entries *xsync.Map[uint64, *entry[K, V]] // Made before the first entry is. Only plain integers get its quick hash.
 	writing sync.Mutex
 	deleted *entry[K, V]
 	// cache has the first entry of each hash, which is 10 ns quicker to find here. It is
@@ -28,11 +27,6 @@ type entry[K, V any] struct {
 }
 
 const golden = 0x9e3779b97f4a7c15
-
-func hash[K ~uint64 | ~uintptr](key K, seed uint64) uint64 {
-	hi, lo := bits.Mul64(uint64(key)^seed, golden)
-	return hi ^ lo
-}
 
 func (m *Map[K, V]) cached(key K) *atomic.Pointer[entry[K, V]] {
 	return &m.cache[uint64(key)*golden>>(64-cacheBits)]
@@ -54,7 +48,7 @@ func (m *Map[K, V]) Cached(key K) *V {
 func (m *Map[K, V]) Load(key K) *V {
 	e := m.cached(key).Load()
 	if e != nil && e.key != key {
-		e, _ = m.entries.Load(key)
+		e, _ = m.entries.Load(uint64(key))
 	}
 	if e == nil {
 		return nil
@@ -70,9 +64,9 @@ func (m *Map[K, V]) Ensure(key K) *V {
 	m.writing.Lock()
 	defer m.writing.Unlock()
 	if m.entries == nil {
-		m.entries, m.deleted = xsync.NewMapOfWithHasher[K, *entry[K, V]](hash), &entry[K, V]{key: ^K(0)}
+		m.entries, m.deleted = xsync.NewMap[uint64, *entry[K, V]](), &entry[K, V]{key: ^K(0)}
 	}
-	e, _ := m.entries.LoadOrStore(key, &entry[K, V]{key: key})
+	e, _ := m.entries.LoadOrStore(uint64(key), &entry[K, V]{key: key})
 	if old := m.cached(key).Load(); old == nil || old == m.deleted {
 		m.cached(key).Store(e)
 	}
@@ -83,7 +77,7 @@ func (m *Map[K, V]) Ensure(key K) *V {
 func (m *Map[K, V]) Delete(key K) {
 	m.writing.Lock()
 	defer m.writing.Unlock()
-	if e, ok := m.entries.LoadAndDelete(key); ok {
+	if e, ok := m.entries.LoadAndDelete(uint64(key)); ok {
 		m.cached(key).CompareAndSwap(e, m.deleted)
 	}
 }
@@ -95,8 +89,7 @@ func (m *Map[K, V]) Clear() {
 	if m.writing.Unlock(); entries == nil {
 		return
 	}
-	entries.Range(func(key K, _ *entry[K, V]) bool {
-		m.Delete(key)
-		return true
-	})
+	for _, e := range entries.All() {
+		m.Delete(e.key)
+	}
 }
