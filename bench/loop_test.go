@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -69,8 +68,7 @@ func BenchmarkLoop(b *testing.B) {
 // BenchmarkEntry times the same loop through each entry point.
 func BenchmarkEntry(b *testing.B) {
 	const parts = 16
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	ctx := b.Context()
 	for _, d := range []time.Duration{40 * ns, us, 5 * us} {
 		row := max(work.Elements(d)/parts, 1)
 		v, all := make([]uint64, parts*row), parallel.N(parts*row)

@@ -41,10 +41,10 @@ func scan[T any](dst, src []T, op reduce.Op[T], inclusive bool, opts []Option) {
 	mustSuitScan(dst, src)
 	var s settings
 	s.apply(opts, 0)
-	sched.Guard(func() { runScan(&s, dst, src, op, inclusive) })
+	sched.Guard(func() { s.runScan(dst, src, op, inclusive) })
 }
 
-func runScan[T any](s *settings, dst, src []T, op reduce.Op[T], inclusive bool) {
+func (s *settings) runScan[T any](dst, src []T, op reduce.Op[T], inclusive bool) {
 	n := len(src)
 	if s.grain == 0 && n < scanBlocks*scanGrain || n/2 < s.grain {
 		reduce.Scan(dst, src, op, op.Identity(), inclusive)

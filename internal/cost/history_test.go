@@ -103,7 +103,7 @@ func TestOneSlowPartNeverLeavesALongLoopAlone(t *testing.T) {
 	c := callOf(Items, 4, 8)
 	h := settledAt(c, 20*ms, 0)
 	for range 100 {
-		h = h.After(c, &Outcome{Tally: Tally{Busy: 20 * ms, Units: 4, Pieces: 4}, Hands: 4, Wall: 19 * ms}, 0)
+		h = h.After(c, &Outcome{Busy: 20 * ms, Units: 4, Pieces: 4, Hands: 4, Wall: 19 * ms}, 0)
 		require.False(t, h.Alone(c))
 	}
 }
@@ -112,7 +112,7 @@ func TestATrialIsNotComparedWithACallThatWasTakenBack(t *testing.T) {
 	c := callOf(Blocks, 64, 2)
 	h := settledAt(c, 2*us, 0)
 	h.credit = budget * maxTrial
-	o := Outcome{Tally: Tally{Busy: 2 * us, Units: 64, Pieces: 2}, Hands: 2, Wall: 3 * us, TookBack: true}
+	o := Outcome{Busy: 2 * us, Units: 64, Pieces: 2, Hands: 2, Wall: 3 * us, TookBack: true}
 	assert.False(t, h.After(c, &o, 0).trial)
 	o.TookBack = false
 	assert.True(t, h.After(c, &o, 0).trial)
@@ -244,7 +244,7 @@ func TestTheWayOfSharingThatLosesLessIsUsed(t *testing.T) {
 		for range 1000 {
 			var p Plan
 			h.Plan(c, &p)
-			o := Outcome{Tally: Tally{Busy: 60 * us, Units: c.Units, Pieces: 2}, Hands: 2, Wall: 30*us + losses[0], Cut: p.Cuts(2, 2)}
+			o := Outcome{Busy: 60 * us, Units: c.Units, Pieces: 2, Hands: 2, Wall: 30*us + losses[0], Cut: p.Cuts(2, 2)}
 			if o.Cut {
 				o.Wall = 30*us + losses[1]
 				cuts++

@@ -25,7 +25,7 @@ func (h *History) AfterRecursion(c *Call, took time.Duration, opened bool, now t
 	if opened && c.Kind == Blocks {
 		hands = 2
 	}
-	o := Outcome{Tally: Tally{Busy: time.Duration(hands) * took, Units: c.Units, Pieces: hands}, Hands: hands, Wall: took}
+	o := Outcome{Busy: time.Duration(hands) * took, Units: c.Units, Pieces: hands, Hands: hands, Wall: took}
 	if !h.Wants(c, o.Busy, hands, now) {
 		return next, false
 	}

@@ -170,7 +170,7 @@ func (p *Pool) dispatch() { p.dispatchTo(p.takePlace) }
 func (p *Pool) dispatchTo(takePlace func() (place, bool)) {
 	for priority := High; priority >= Low; priority-- {
 		for p.invitations.at(priority) != 0 {
-			pl, ok := orWant(p, takePlace)
+			pl, ok := p.orWant(takePlace)
 			if !ok {
 				return
 			}
@@ -187,7 +187,7 @@ func (p *Pool) dispatchTo(takePlace func() (place, bool)) {
 
 // orWant is a search for work that must not be forgotten: if it fails, whoever next
 // frees a place looks at that work again.
-func orWant[T lease | place](p *Pool, search func() (T, bool)) (T, bool) {
+func (p *Pool) orWant[T lease | place](search func() (T, bool)) (T, bool) {
 	if found, ok := search(); ok {
 		return found, true
 	}

@@ -137,7 +137,7 @@ func (p *Pool) acquireGuest(o *Offer, priority Priority) (lease, bool) {
 	if w.guests == 0 || w.priority != priority {
 		return lease{}, false
 	}
-	l, ok := orWant(p, func() (lease, bool) { return p.acquireAny(nearby(), w.search) })
+	l, ok := p.orWant(func() (lease, bool) { return p.acquireAny(nearby(), w.search) })
 	if ok {
 		l.offer = o
 		p.offers.change(o, func(w wish) wish {

@@ -102,8 +102,8 @@ func Capture(value any) *Panic {
 }
 
 // PanicIn returns the panic or the runtime.Goexit that err comes from, or nil.
-func PanicIn(err error) (p *Panic) {
-	errors.As(err, &p)
+func PanicIn(err error) *Panic {
+	p, _ := errors.AsType[*Panic](err)
 	return p
 }
 

@@ -95,7 +95,7 @@ type slot struct {
 }
 
 func newSlot(p *Pool, index int) *slot {
-	s := &slot{fixture: fixture{pool: p, index: index, joined: &p.joins[index].Signal}}
+	s := &slot{pool: p, index: index, joined: &p.joins[index].Signal}
 	s.presence.Store(absent)
 	return s
 }

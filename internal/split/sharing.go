@@ -138,8 +138,10 @@ func (c *Call) learnWhole(team *sched.Team, parts *cost.Parts, hands int) {
 		return
 	}
 	now := host.Now()
-	o := cost.Outcome{Hands: hands, Wall: host.Elapsed(team.Began, now), Woke: team.Woke, TookBack: team.TookBack, Stalled: !due}
-	o.Tally = cost.Tally{Busy: team.Busy, Shortest: team.Busy / time.Duration(hands), Units: c.Units, Pieces: hands}
+	o := cost.Outcome{
+		Busy: team.Busy, Shortest: team.Busy / time.Duration(hands), Units: c.Units, Pieces: hands,
+		Hands: hands, Wall: host.Elapsed(team.Began, now), Woke: team.Woke, TookBack: team.TookBack, Stalled: !due,
+	}
 	if parts != nil {
 		parts.Learn(c.history, &c.Call, &o)
 	} else if hands == 2 && !team.TookBack {

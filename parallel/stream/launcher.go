@@ -27,8 +27,10 @@ func (l *launcher) launch(p *sched.Pool, scope *sched.Scope, it *item) {
 	if it.name != l.name.Text {
 		l.name = cost.Named(it.name)
 	}
-	call := split.Call{Pool: p, Scope: scope, Counts: p.Counts(), Code: cost.Code(it.kernel), Name: l.name}
-	call.Kind, call.Units, call.Iterations, call.Width = cost.Blocks, n, n, p.Size()
+	call := split.Call{
+		Pool: p, Scope: scope, Counts: p.Counts(), Code: cost.Code(it.kernel), Name: l.name,
+		Kind: cost.Blocks, Units: n, Iterations: n, Width: p.Size(),
+	}
 	if p.Watching("launch") {
 		if it.name == "" {
 			call.Name.Text = runtime.FuncForPC(call.Code).Name()

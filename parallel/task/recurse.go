@@ -25,7 +25,9 @@ type Stack[A, R any] = fork.Stack[A, R]
 func Recurse[A, R any](fn func(s *Stack[A, R], arg A) R, arg A, settings ...Setting) R {
 	mustHaveFunc(fn != nil)
 	all := combine(settings, false)
-	call := split.Call{Pool: all.pool, Counts: all.pool.Counts(), Named: all.named, Scope: sched.Inside(), Code: cost.Code(fn)}
-	call.Kind, call.Iterations, call.Width = cost.Items, 1, sched.MaxWorkers
+	call := split.Call{
+		Pool: all.pool, Counts: all.pool.Counts(), Named: all.named, Scope: sched.Inside(),
+		Code: cost.Code(fn), Kind: cost.Items, Iterations: 1, Width: sched.MaxWorkers,
+	}
 	return fork.Run(&call, fn, arg)
 }
