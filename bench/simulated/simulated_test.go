@@ -115,6 +115,16 @@ func TestALoopFromIdleThatCannotGainStopsWaking(t *testing.T) {
 	assert.Less(t, measure(t, sim.Server(2), w.FromIdle(), 40).Time, (setup+heavy)*106/100)
 }
 
+func TestABriefLoopSoonAfterAnotherWakesAWorkerIfThatIsQuick(t *testing.T) {
+	for arrival, bound := range map[time.Duration]float64{25 * us: 1.1, 5 * us: 0.8} {
+		for serial := 24 * us; serial < 44*us; serial += 4 * us {
+			m, w := sim.Server(2), Even(serial)
+			m.Arrival, w.Pause = arrival, func() { sim.Work(120 * us) }
+			assert.Less(t, float64(measure(t, m, w, 100).Time)/float64(serial), bound, serial)
+		}
+	}
+}
+
 func TestAFirstCallWakesAsManyAsItNeeds(t *testing.T) {
 	r, err := Measure(sim.Server(256), Spindle, 256, Even(us), 0, 1)
 	require.NoError(t, err)

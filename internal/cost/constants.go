@@ -20,6 +20,8 @@ const (
 	// WakeTime is the least that a wake loses: the caller spends about 5 µs, and
 	// the worker starts 10 to 40 µs later.
 	WakeTime = 22 * time.Microsecond
+	// WarmWakeTime is that for a core that has slept for under 200 µs, and starts within 5.
+	WarmWakeTime = WakeTime / 2
 	// blockingShare is the least work for a worker beyond the cores, which helps
 	// only if bodies block, and otherwise costs a wake and a few switches.
 	blockingShare = 200 * time.Microsecond

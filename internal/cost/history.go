@@ -90,8 +90,11 @@ func (h *History) Routine(took, first, serial time.Duration, count int64) bool {
 }
 
 // Brief reports whether the call is known to be too short to wake anybody.
-func (h *History) Brief(c *Call) bool {
-	return h.Known() && max(h.work(c), h.risk()) < 2*WakeTime
+func (h *History) Brief(c *Call) bool { return h.TooShortFor(c, WakeTime) }
+
+// TooShortFor reports whether the call is known not to repay a wake at that price.
+func (h *History) TooShortFor(c *Call, price time.Duration) bool {
+	return h.Known() && max(h.work(c), h.risk()) < 2*price
 }
 
 // Lopsided reports whether one of so many participants has had far more than its part of their time.

@@ -48,6 +48,9 @@ func (d Demand) After(gain, began, ended time.Duration) Demand {
 // Dense reports whether a worker would still have been spinning when a loop began.
 func (d Demand) Dense(began time.Duration) bool { return uint64(began-d.at) < uint64(SpinTime) }
 
+// Warm reports whether a core that had helped with the last loop would still be quick to wake.
+func (d Demand) Warm(now time.Duration) bool { return uint64(now-d.at) < uint64(YieldEvery) }
+
 // WakesAhead reports whether a wake that has been saved up should be made at once, without work,
 // after a call that took so long. Otherwise the next call makes it, since the worker would be asleep
 // again before the call after that, and so would raise the price for nothing.

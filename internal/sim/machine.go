@@ -18,6 +18,7 @@ type Machine struct {
 	Cores             int
 	Group, Socket     int           // The cores that share a cache, and those in a socket.
 	Near, Far, Remote time.Duration // A miss within a group, between groups, and between sockets.
+	Arrival           time.Duration // From a wake until the goroutine runs.
 	Slowness          func(core int) float64
 	Gone              []Absence
 
@@ -46,20 +47,19 @@ const (
 
 // Server returns a machine with groups of 8 cores, and sockets of 128.
 func Server(cores int) Machine {
-	return Machine{Cores: cores, Group: 8, Socket: 128, Near: 25, Far: 130, Remote: 250}
+	return Machine{Cores: cores, Group: 8, Socket: 128, Near: 25, Far: 130, Remote: 250, Arrival: 25 * time.Microsecond}
 }
 
 // The costs that all machines share. The first four were measured on a Zen 3 core. The
 // simulator cannot see plain instructions, so those of a call are spread over its readings
 // of the clock, which take 11 ns themselves.
 const (
-	accessTime  = 2 * time.Nanosecond
-	fenceTime   = 3 * time.Nanosecond // For a write, on top.
-	clockTime   = 27 * time.Nanosecond
-	pauseTime   = 27 * time.Nanosecond
-	switchTime  = 100 * time.Nanosecond
-	wakeTime    = 5 * time.Microsecond // For the waker.
-	arrivalTime = 25 * time.Microsecond
+	accessTime = 2 * time.Nanosecond
+	fenceTime  = 3 * time.Nanosecond // For a write, on top.
+	clockTime  = 27 * time.Nanosecond
+	pauseTime  = 27 * time.Nanosecond
+	switchTime = 100 * time.Nanosecond
+	wakeTime   = 5 * time.Microsecond // For the waker.
 
 	maxSteps = 1 << 32
 	// maxRandomSteps is lower, so that a livelock is soon reported.

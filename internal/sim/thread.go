@@ -127,7 +127,7 @@ func (w *world) makeRunnable(t *thread, now time.Duration) (woke bool) {
 		t.now, t.blocked, w.runQueue = now, false, append(w.runQueue, t)
 		return false
 	}
-	w.seat(t, core, now+arrivalTime)
+	w.seat(t, core, now+w.Arrival)
 	return true
 }
 

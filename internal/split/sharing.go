@@ -55,9 +55,17 @@ func (c *Call) consultPool(team *sched.Team) bool {
 	if p.Cores() == 1 || !c.history.Brief(&c.Call) {
 		p.Refresh(host.Now())
 		c.WakePrice = c.wakePrice()
+	} else if c.repaysWarmWake(c.history) {
+		c.WakePrice = cost.WarmWakeTime
 	}
 	c.Width, c.Cores = min(c.Width, p.Width()), p.Cores()
 	return c.Width > 1 && p.Lends()
+}
+
+// repaysWarmWake reports whether a brief loop should wake a worker all the same, as it follows the last so soon.
+func (c *Call) repaysWarmWake(history *cost.History) bool {
+	return !history.TooShortFor(&c.Call, cost.WarmWakeTime) && c.Pool.Awake() == 0 &&
+		c.Pool.WakePrice() == cost.WakeTime && host.Peek(&c.Counts.Demand).Warm(host.Now())
 }
 
 // wakePrice lets this call wake workers at the lowest price, if earlier ones have saved up a raised one.
@@ -101,7 +109,9 @@ func (c *Call) runPlan(team *sched.Team) {
 	if hands > 1 {
 		team.Pace(c.Counts)
 	}
-	if !team.Woke && hands < c.plan.Width {
+	if demand := &c.Counts.Demand; team.Woke {
+		host.Poke(demand, host.Peek(demand).After(0, team.Began, team.Ended))
+	} else if hands < c.plan.Width {
 		c.WantedMore(c.history, hands, team.Began, team.Ended)
 	}
 }
