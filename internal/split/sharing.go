@@ -109,9 +109,9 @@ func (c *Call) runPlan(team *sched.Team) {
 	if hands > 1 {
 		team.Pace(c.Counts)
 	}
-	if demand := &c.Counts.Demand; team.Woke {
+	if demand := &c.Counts.Demand; team.Woke && c.WakePrice == cost.WarmWakeTime {
 		host.Poke(demand, host.Peek(demand).After(0, team.Began, team.Ended))
-	} else if hands < c.plan.Width {
+	} else if !team.Woke && hands < c.plan.Width {
 		c.WantedMore(c.history, hands, team.Began, team.Ended)
 	}
 }
