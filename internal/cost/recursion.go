@@ -32,7 +32,9 @@ func (h *History) AfterRecursion(c *Call, took time.Duration, opened bool, now t
 	next = *h
 	if serial := h.Serial(c); h.trial && 4*took > 3*serial {
 		next.trial, next.slowed, next.credit = false, false, -haste*budget*(serial+WakeTime)
-		return next, true
+		if !differ(o.Busy, serial) { // Otherwise the next call must be ready for as much.
+			return next, true
+		}
 	}
 	next.credit += haste * o.spent()
 	return next.After(c, &o, now), true

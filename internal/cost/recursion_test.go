@@ -42,6 +42,15 @@ func TestARecursionOfItemsAlwaysTakesHelpThatIsAwake(t *testing.T) {
 	}
 }
 
+func TestALongCallThatMeetsATrialIsNotForgotten(t *testing.T) {
+	c := callOf(Blocks, 2, 8)
+	h := settledAt(c, 20*us, 0)
+	h.trial = true
+	h, _ = h.AfterRecursion(c, 30*ms, false, time.Second)
+	shyFor, _ := h.Shyness(c, 0)
+	assert.Zero(t, shyFor)
+}
+
 func TestABriefRecursionAsksForWorkersThatAreAsleep(t *testing.T) {
 	c := callOf(Blocks, 2, 2)
 	for serial, want := range map[time.Duration]bool{us: false, 20 * us: true} {

@@ -44,13 +44,14 @@ func Run[A, R any](call *split.Call, fn func(s *Stack[A, R], arg A) R, arg A) R 
 		s.run(first)
 	}()
 	now := host.Now()
-	if s.stride > 2*shyDepth { // With such short leaves, it would soon notice an overrun.
+	took := host.Elapsed(began, now)
+	if s.stride > 2*shyDepth && took < 2*cost.WakeTime { // It is brief, and with such short leaves would soon notice an overrun.
 		call.Kind = cost.Blocks
 	}
 	if wantsHelp && width > 1 {
 		call.WantedMore(history, 1, began, now)
 	}
-	if next, learnt := history.AfterRecursion(&call.Call, host.Elapsed(began, now), r.stocked != nil, now); learnt {
+	if next, learnt := history.AfterRecursion(&call.Call, took, r.stocked != nil, now); learnt {
 		site.Store(next)
 	}
 	sched.Deliver(r.failure.Load())
