@@ -125,6 +125,23 @@ func TestABriefLoopSoonAfterAnotherWakesAWorkerIfThatIsQuick(t *testing.T) {
 	}
 }
 
+func TestABriefLoopOnAFewCoresCallsForTheRestIfItTurnsHeavy(t *testing.T) {
+	const untimed, heavy = 50, 50 * time.Millisecond
+	for _, cores := range []int{8, 64} {
+		m, calls := sim.Server(cores), 0
+		m.Arrival = 5 * us
+		w := Workload{N: Even(heavy).N, Pause: func() { calls++; sim.Work(120 * us) }, Cost: func(lo, hi int) time.Duration {
+			if calls > untimed {
+				return Even(heavy).Cost(lo, hi)
+			}
+			return Even(32*us).Cost(lo, hi)
+		}}
+		r, err := Measure(m, Spindle, cores, w, untimed, 1)
+		require.NoError(t, err)
+		assert.Less(t, r.Time, heavy/time.Duration(cores)+heavy/16)
+	}
+}
+
 func TestAFirstCallWakesAsManyAsItNeeds(t *testing.T) {
 	r, err := Measure(sim.Server(256), Spindle, 256, Even(us), 0, 1)
 	require.NoError(t, err)

@@ -24,10 +24,19 @@ func (h *History) Watch(c *Call, hands int, serial time.Duration) Watch {
 	return Watch{int(h.probe), 0, serial + minPiece}
 }
 
-// Unwatched is the most units in a part that runs without a Watch. A probe may cost a
-// set-up, and is worth that only where a part is far longer than an even one.
-func Unwatched(c *Call, hands int) int {
+// Watches reports whether every part of a loop that is not cut has a Watch. That takes separate
+// items, or else a few hands, short of the plan, with parts beside which a reading of the clock is nothing.
+func (p *Plan) Watches(c *Call, hands int) bool {
 	if c.Kind == Items {
+		return c.Units > hands
+	}
+	return hands <= Radix/2 && hands < p.Width && p.Work >= time.Duration(hands)*minPiece
+}
+
+// Unwatched is the most units in a part that runs without a Watch. Otherwise a probe
+// is worth its cost only where a part is far longer than an even one.
+func (p *Plan) Unwatched(c *Call, hands int) int {
+	if p.Watches(c, hands) {
 		return 0
 	}
 	return max(c.Units/hands*change, piecesPerShare)

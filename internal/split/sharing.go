@@ -122,7 +122,7 @@ func (c *Call) runUncut(team *sched.Team, hands, own int) {
 	if hands > 2 {
 		parts = c.site.Parts(c.history, &c.Call, hands)
 	}
-	if parts != nil || c.Kind == cost.Items && c.Units > hands {
+	if parts != nil || c.plan.Watches(&c.Call, hands) {
 		c.runInParts(team, parts, hands, own)
 		return
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/spindle/spindle/internal/sched"
 )
 
-// watched is a short loop in one part for each participant, whose units are separate items or whose
-// parts are uneven. One who finds its part heavy leaves the rest, which the caller then shares out.
+// watched is a short loop in one part for each participant, whose parts are uneven or
+// watched by its plan. One who finds its part heavy leaves the rest, which the caller then shares out.
 type watched struct {
 	// These are written only if they change, which leaves them in the helpers' caches.
 	work      sched.Work  // It is kept only if it is a front end's record, which keeps nothing of the user's alive.
 	parts     *cost.Parts // If it is not nil, the team's units are those.
 	watch     cost.Watch
-	unwatched int // See cost.Unwatched.
+	unwatched int // See cost.Plan.Unwatched.
 
 	leaving host.Mutex
 	left    []stretch
@@ -58,14 +58,19 @@ func (c *Call) runInParts(team *sched.Team, parts *cost.Parts, hands, own int) {
 	w := watchedLoops.Get().(*watched)
 	host.Update(&w.parts, parts)
 	host.Update(&w.watch, c.history.Watch(&c.Call, hands, c.history.Serial(&c.Call)))
-	host.Update(&w.unwatched, cost.Unwatched(&c.Call, hands))
+	host.Update(&w.unwatched, c.plan.Unwatched(&c.Call, hands))
+	kept, units := own, hands
 	if parts == nil {
-		host.Update(&w.work, c.work)
-		team.Run(c.inSpans(w), 0, c.history.Kept(c.Units, own, hands), c.Units)
+		kept, units = c.history.Kept(c.Units, own, hands), c.Units
 	} else {
 		defer parts.Release()
+	}
+	if c.Kind == cost.Items {
+		host.Update(&w.work, c.work)
+	} else {
 		w.work = c.work
-		team.Run(c.inSpans(w), 0, own, hands)
+	}
+	if team.Run(c.inSpans(w), 0, kept, units); c.Kind != cost.Items {
 		w.work = nil
 	}
 	if w.left == nil {
