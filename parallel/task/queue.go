@@ -8,8 +8,8 @@ import (
 
 const (
 	minRing = 8
-	// maxIdleRing is the most jobs that an empty ring keeps room for.
-	maxIdleRing = 2 * sched.ValveLimit
+	// maxIdleRing is the most jobs that an empty ring keeps room for. A group has two for each worker.
+	maxIdleRing = 256
 	// maxSteal is the most jobs taken from another worker, which waits meanwhile.
 	maxSteal = 128
 )
@@ -29,6 +29,7 @@ func (j job) spent() bool { return j.task != nil && j.task.visible && j.task.sta
 type ring struct {
 	jobs         []job // Its length is a power of two.
 	head, length int
+	idle         *[maxIdleRing]job // Its own room, while it has borrowed more.
 }
 
 func (r *ring) at(i int) *job { return &r.jobs[(r.head+i)&(len(r.jobs)-1)] }
@@ -41,9 +42,26 @@ func (r *ring) push(j job) {
 	r.length++
 }
 
+// rooms has the memory that longer rings have needed, until the collector takes it.
+var rooms host.Pool
+
+// roomBeyond returns an empty slice for more jobs than so many.
+func roomBeyond(length int) []job {
+	if length >= maxIdleRing {
+		if room, ok := rooms.Get().(*[]job); ok && len(*room) > length {
+			return *room
+		}
+	}
+	return make([]job, max(2*length, minRing))
+}
+
 func (r *ring) grow() {
-	jobs := make([]job, max(2*len(r.jobs), minRing))
+	jobs := roomBeyond(len(r.jobs))
 	copy(jobs[copy(jobs, r.jobs[r.head:]):], r.jobs[:r.head])
+	if len(r.jobs) == maxIdleRing {
+		r.idle = (*[maxIdleRing]job)(r.jobs)
+		clear(r.jobs)
+	}
 	r.jobs, r.head = jobs, 0
 }
 
@@ -58,7 +76,10 @@ func (r *ring) popOldest() job {
 func (r *ring) remove(place *job) (j job) {
 	j, *place = *place, job{}
 	if r.length--; r.length == 0 && len(r.jobs) > maxIdleRing {
-		*r = ring{}
+		if len(r.jobs) <= 2*sched.ValveLimit { // Steady use would keep a larger one alive.
+			rooms.Put(new(r.jobs))
+		}
+		*r = ring{jobs: r.idle[:]}
 	}
 	return j
 }

@@ -343,7 +343,7 @@ func TestABurstOfAddressesLeavesNoMark(t *testing.T) {
 	}
 	open(0, nil)
 	require.NoError(t, g.Wait(t.Context()))
-	assert.Less(t, heapInUse(), before+2<<20)
+	assert.Less(t, heapInUse(), before+1<<19)
 	require.NoError(t, g.Close())
 }
 
