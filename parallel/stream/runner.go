@@ -3,7 +3,6 @@ package stream
 import (
 	"errors"
 	"math"
-	"sync"
 
 	"github.com/spindle/spindle/internal/host"
 	"github.com/spindle/spindle/internal/sched"
@@ -22,8 +21,7 @@ const (
 // maxKeptItems is the most items that an idle stream keeps room for.
 const maxKeptItems = 64
 
-// batches has the room that longer queues have needed.
-var batches sync.Pool
+var batches sched.Shelf[item]
 
 // runner works through a stream's items.
 type runner struct {
@@ -166,17 +164,15 @@ func shelve(items []item) []item {
 	if cap(items) <= maxKeptItems {
 		return items[:0]
 	}
-	if room := items[:0]; cap(room) <= 2*sched.ValveLimit {
-		batches.Put(&room)
-	}
+	batches.Put(items)
 	return nil
 }
 
 // grown returns a full list of items with room for more.
 func grown(items []item) []item {
 	if len(items) >= maxKeptItems/2 {
-		if room, ok := batches.Get().(*[]item); ok && cap(*room) > len(items) {
-			return append(*room, items...)
+		if room := batches.Take(len(items)); room != nil {
+			return append(room[:0], items...)
 		}
 	}
 	return items

@@ -42,14 +42,13 @@ func (r *ring) push(j job) {
 	r.length++
 }
 
-// rooms has the memory that longer rings have needed, until the collector takes it.
-var rooms host.Pool
+var rooms sched.Shelf[job]
 
 // roomBeyond returns an empty slice for more jobs than so many.
 func roomBeyond(length int) []job {
 	if length >= maxIdleRing {
-		if room, ok := rooms.Get().(*[]job); ok && len(*room) > length {
-			return *room
+		if room := rooms.Take(length); room != nil {
+			return room
 		}
 	}
 	return make([]job, max(2*length, minRing))
@@ -76,9 +75,7 @@ func (r *ring) popOldest() job {
 func (r *ring) remove(place *job) (j job) {
 	j, *place = *place, job{}
 	if r.length--; r.length == 0 && len(r.jobs) > maxIdleRing {
-		if len(r.jobs) <= 2*sched.ValveLimit { // Steady use would keep a larger one alive.
-			rooms.Put(new(r.jobs))
-		}
+		rooms.Put(r.jobs)
 		*r = ring{jobs: r.idle[:]}
 	}
 	return j
