@@ -89,7 +89,7 @@ func (h *History) Routine(took, first, serial time.Duration, count int64) bool {
 	return drawn > took+minTail && !h.eager && !differ(took, serial) && !h.slowProbe(first, serial)
 }
 
-// Brief reports whether the call is known to be too short to wake anybody.
+// Brief reports whether the call is known to be too short for a wake at the usual price.
 func (h *History) Brief(c *Call) bool { return h.TooShortFor(c, WakeTime) }
 
 // TooShortFor reports whether the call is known not to repay a wake at that price.

@@ -74,7 +74,8 @@ func (c *Call) try(work sched.Work, failure **sched.Panic) (returned bool) {
 	}
 	history := site.History()
 	wantsHelp := !history.Alone(&c.Call)
-	if exposing() || wantsHelp && (c.Pool.MayHaveIdle() || !history.Brief(&c.Call) || c.repaysWarmWake(history)) {
+	if exposing() || wantsHelp && (c.Pool.MayHaveIdle() || !history.Brief(&c.Call) ||
+		!history.TooShortFor(&c.Call, cost.WarmWakeTime) && c.wakesWarmly()) {
 		c.share(work, site, history)
 	} else {
 		c.runAlone(work, site, history, wantsHelp)

@@ -55,17 +55,16 @@ func (c *Call) consultPool(team *sched.Team) bool {
 	if p.Cores() == 1 || !c.history.Brief(&c.Call) {
 		p.Refresh(host.Now())
 		c.WakePrice = c.wakePrice()
-	} else if c.repaysWarmWake(c.history) {
+	} else if !c.history.TooShortFor(&c.Call, cost.WarmWakeTime) && c.wakesWarmly() {
 		c.WakePrice = cost.WarmWakeTime
 	}
 	c.Width, c.Cores = min(c.Width, p.Width()), p.Cores()
 	return c.Width > 1 && p.Lends()
 }
 
-// repaysWarmWake reports whether a brief loop should wake a worker all the same, as it follows the last so soon.
-func (c *Call) repaysWarmWake(history *cost.History) bool {
-	return !history.TooShortFor(&c.Call, cost.WarmWakeTime) && c.Pool.Awake() == 0 &&
-		c.Pool.WakePrice() == cost.WakeTime && host.Peek(&c.Counts.Demand).Warm(host.Now())
+// wakesWarmly reports whether a wake would be needed, and be quick, as this loop follows the last so soon.
+func (c *Call) wakesWarmly() bool {
+	return c.Pool.Awake() == 0 && c.Pool.WakePrice() == cost.WakeTime && host.Peek(&c.Counts.Demand).Warm(host.Now())
 }
 
 // wakePrice lets this call wake workers at the lowest price, if earlier ones have saved up a raised one.
