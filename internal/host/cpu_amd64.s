@@ -39,6 +39,6 @@ done:
 	RET
 
 TEXT ·rdpid(SB), NOSPLIT, $0-4
-	BYTE $0xF3; BYTE $0x0F; BYTE $0xC7; BYTE $0xF8 // RDPID AX
+	RDPID AX
 	MOVL AX, ret+0(FP)
 	RET
