@@ -96,7 +96,7 @@ func filterSerially(dst, src []float64, keep func(float64) bool) []float64 {
 
 // BenchmarkColumnSums adds up the rows of a matrix.
 func BenchmarkColumnSums(b *testing.B) {
-	for _, shape := range [][2]int{{16, 16}, {64, 4096}, {65_536, 64}} {
+	for _, shape := range [][2]int{{16, 16}, {8, 100_000}, {64, 4096}, {65_536, 64}} {
 		rows, cols := parallel.N(shape[0]), shape[1]
 		v, sums := random[float32](shape[0]*cols), make([]float32, cols)
 		add := func(acc []float32, rows parallel.Range) {
@@ -107,6 +107,29 @@ func BenchmarkColumnSums(b *testing.B) {
 		name := fmt.Sprintf("shape=%dx%d", shape[0], cols)
 		repeat(b, name, serial, func() { add(sums, rows) })
 		repeat(b, name, spindle, func() { parallel.Accumulate(sums, rows, add) })
+	}
+}
+
+// BenchmarkHistogram has the lightest body there is, so the passes over the buffers count the most.
+func BenchmarkHistogram(b *testing.B) {
+	for _, bins := range []int{256, 4096} {
+		for _, n := range []int{300, 20_000, 1_000_000} {
+			keys, counts := make([]int32, n), make([]int, bins)
+			for i, x := range random[float64](n) {
+				keys[i] = int32(x * float64(bins))
+			}
+			add := func(acc []int, x parallel.Range) { countKeys(acc, keys[x.Start:x.Stop]) }
+			name := fmt.Sprintf("bins=%d/%s", bins, count(n))
+			repeat(b, name, serial, func() { countKeys(counts, keys) })
+			repeat(b, name, spindle, func() { parallel.Accumulate(counts, parallel.N(n), add) })
+		}
+	}
+}
+
+//go:noinline
+func countKeys(counts []int, keys []int32) {
+	for _, key := range keys {
+		counts[key]++
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
+	"github.com/spindle/spindle/internal/operator"
 	"github.com/spindle/spindle/reduce"
 )
 
@@ -86,27 +87,25 @@ func (a *accumulation[T]) Identity() []T { return make([]T, a.length) }
 
 func (a *accumulation[T]) Combine(sums, xs []T) []T {
 	if len(sums) <= serialAddition {
-		addInto(sums, xs)
+		operator.AddInto(sums, xs)
 		return sums
 	}
 	pair, home := host.Borrow[addition[T]]()
-	pair.sums, pair.xs = sums, xs
+	pair.sums, pair.xs, pair.axis = sums, xs, cutExactly(len(sums), operator.AddStep)
 	s := a.adding
-	s.run(pair, host.TypeCode(reflect.TypeFor[addition[T]]()), len(sums), len(sums))
+	s.run(pair, host.TypeCode(reflect.TypeFor[addition[T]]()), pair.count, len(sums))
 	*pair = addition[T]{}
 	home.Put(pair)
 	return sums
 }
 
-type addition[T reduce.Number] struct{ sums, xs []T }
+// addition has a unit for each operator.AddStep elements.
+type addition[T reduce.Number] struct {
+	sums, xs []T
+	axis
+}
 
-func (a *addition[T]) Run(_, lo, hi int) { addInto(a.sums[lo:hi], a.xs[lo:hi]) }
-
-func addInto[T reduce.Number](sums, xs []T) {
-	for ; len(sums) >= 4 && len(xs) >= 4; sums, xs = sums[4:], xs[4:] {
-		sums[0], sums[1], sums[2], sums[3] = sums[0]+xs[0], sums[1]+xs[1], sums[2]+xs[2], sums[3]+xs[3]
-	}
-	for i, x := range xs {
-		sums[i] += x
-	}
+func (a *addition[T]) Run(_, lo, hi int) {
+	from, to := a.start(lo), a.start(hi)
+	operator.AddInto(a.sums[from:to], a.xs[from:to])
 }

@@ -4,7 +4,6 @@ package reduce
 
 import (
 	"math"
-	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -14,7 +13,7 @@ import (
 
 // These choose the kernels. Tests turn them off.
 var (
-	vectors = cpu.X86.HasAVX2 || runtime.GOARCH == "arm64"
+	vectors = operator.HasVectors
 	avx512  = cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ
 )
 
