@@ -1,13 +1,13 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"runtime/pprof"
 	"sync"
 	"time"
 
-	"github.com/spindle/spindle/callable"
 	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
@@ -25,8 +25,9 @@ import (
 func Try(ctx context.Context, x Range, body func(worker int, x Range) error, opts ...Option) error {
 	mustHave(body != nil, "body")
 	a := attempts.Get().(*attempt)
-	a.line.X, a.bodies.line = x, body
-	return a.try(ctx, &a.line, cost.Code(body), opts, 1, 1, 1, x.Len())
+	a.x, a.bodies.line = x, body
+	n := x.Len()
+	return a.try(ctx, nil, cost.Code(body), opts, 1, n, 1, 1, n)
 }
 
 // Try2D is [For2D] for a body that can fail, as [Try] describes. It cuts rows too, so
@@ -35,7 +36,7 @@ func Try2D(ctx context.Context, x, y Range, body func(worker int, x, y Range) er
 	mustHave(body != nil, "body")
 	a := attempts.Get().(*attempt)
 	a.plane.X, a.plane.Y, a.bodies.plane = x, y, body
-	return a.try(ctx, &a.plane, cost.Code(body), opts, 2, 1, x.Len(), y.Len())
+	return a.try(ctx, &a.plane, cost.Code(body), opts, 2, a.plane.Len(), 1, x.Len(), y.Len())
 }
 
 // Try3D is [Try2D] for boxes that cover x × y × z.
@@ -43,18 +44,20 @@ func Try3D(ctx context.Context, x, y, z Range, body func(worker int, x, y, z Ran
 	mustHave(body != nil, "body")
 	a := attempts.Get().(*attempt)
 	a.space.X, a.space.Y, a.space.Z, a.bodies.space = x, y, z, body
-	return a.try(ctx, &a.space, cost.Code(body), opts, 3, x.Len(), y.Len(), z.Len())
+	return a.try(ctx, &a.space, cost.Code(body), opts, 3, a.space.Len(), x.Len(), y.Len(), z.Len())
 }
 
 // attempt is one call of Try, Try2D or Try3D.
 type attempt struct {
-	record // Its forms call the bodies below.
 	trial
+	_      host.Pad
+	record // Its forms call the bodies of the trial.
 }
 
 // trial is the part of an attempt that is cleared after each call.
 type trial struct {
 	ctx    context.Context
+	x      Range // Of Try, which needs no form.
 	bodies struct {
 		line  func(worker int, x Range) error
 		plane func(worker int, x, y Range) error
@@ -68,7 +71,6 @@ type trial struct {
 
 var attempts = sync.Pool{New: func() any {
 	a := new(attempt)
-	a.line.Body = func(worker int, x Range) { a.note(a.bodies.line(worker, x)) }
 	a.plane.Body = func(worker int, x, y Range) {
 		if !a.failed.Load() { // A piece may be several rectangles.
 			a.note(a.bodies.plane(worker, x, y))
@@ -88,12 +90,12 @@ func (t *trial) note(err error) {
 	}
 }
 
-// try runs loop, which is one of the attempt's forms, and gives the attempt back.
-func (a *attempt) try(ctx context.Context, loop callable.Loop, code uintptr, opts []Option, dims uint8, nx, ny, nz int) error {
+// try runs loop, which is one of the attempt's forms or nil for a line, and gives the attempt back.
+func (a *attempt) try(ctx context.Context, loop runner, code uintptr, opts []Option, dims uint8, cells, nx, ny, nz int) error {
 	mustHave(ctx != nil, "ctx")
 	s := settings{cutsRows: true}
 	s.apply(opts, dims)
-	if cells := loop.Len(); cells > 0 {
+	if cells > 0 {
 		a.ctx = ctx
 		a.deadline, _ = ctx.Deadline()
 		pprof.ForLabels(ctx, func(string, string) bool {
@@ -139,32 +141,35 @@ func (a *attempt) runParts(worker, lo, hi int) {
 		if !a.deadline.IsZero() { // Its timer may be late, so only the clock can tell.
 			stretch = min(stretch, piece)
 		}
-		from, end := lo, a.grid.roundToRow(lo, lo+stretch, hi)
-		for lo < end {
-			if a.stops(left) {
-				return
-			}
-			next := a.grid.roundToRow(lo, lo+min(piece, end-lo), end)
-			a.grid.Run(worker, lo, next)
-			lo = next
+		end := a.grid.roundToRow(lo, lo+stretch, hi)
+		if left <= 0 {
+			a.note(cmp.Or(a.ctx.Err(), context.DeadlineExceeded))
 		}
-		if lo == hi {
+		if !a.runStretch(worker, lo, end, piece) || end == hi {
 			return
 		}
 		now := host.Now()
-		cutter.Observe(end-from, host.Elapsed(began, now))
-		began = now
+		cutter.Observe(end-lo, host.Elapsed(began, now))
+		lo, began = end, now
 	}
 }
 
-// stops reports whether no more pieces may start, when so much time is left.
-func (t *trial) stops(left time.Duration) bool {
-	err := t.ctx.Err()
-	if err == nil && left <= 0 {
-		err = context.DeadlineExceeded
+// runStretch runs chunks in pieces of up to that size, and reports false if it has had to stop.
+func (a *attempt) runStretch(worker, lo, hi, piece int) bool {
+	for g := &a.grid; lo < hi; {
+		if a.note(a.ctx.Err()); a.failed.Load() {
+			return false
+		}
+		next := lo + min(piece, hi-lo)
+		if line := a.bodies.line; line != nil {
+			a.note(line(worker, a.x.Slice(g.z.start(lo), g.z.start(next))))
+		} else {
+			next = g.roundToRow(lo, next, hi)
+			g.Run(worker, lo, next)
+		}
+		lo = next
 	}
-	t.note(err)
-	return t.failed.Load()
+	return true
 }
 
 // timeLeft reads the deadline itself, since the context's timer is late when every P is busy.
