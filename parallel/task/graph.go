@@ -29,9 +29,10 @@ type Graph struct {
 	backward      bool    // Some edge leads to an earlier node, so there may be a cycle.
 	ranked        bool    // Some node has a priority.
 	detailed      bool    // Some node has an option that may declare memory.
+	starts        []*Task // All that follow nothing, and until the next plan some that do.
+	sinks         int64   // How many nothing follows.
 	planned       bool    // The fields below are up to date.
-	roots, booked []*Task // Those that follow nothing: without memory to book, and with it.
-	sinks         int64
+	roots, booked []*Task // The starts without memory to book, and with it.
 }
 
 // Node is a task in a [Graph].
@@ -71,6 +72,8 @@ func (g *Graph) Add(fn func(t *Task) error, opts ...Option) *Node {
 	g.detailed = g.detailed || t.extra != nil
 	g.blocks[last] = block
 	g.size++
+	g.starts = append(g.starts, t)
+	g.sinks++
 	t.link(opts, namesData)
 	return (*Node)(t)
 }
@@ -92,8 +95,15 @@ func (g *Graph) change() {
 }
 
 func (g *Graph) connect(before, after *Task) {
+	if before.next.first == nil {
+		g.sinks--
+	}
+	if last := len(g.starts) - 1; last >= 0 && g.starts[last] == after { // Most get their edges at once.
+		g.starts = g.starts[:last]
+	}
 	before.next.add(after)
 	after.needs++
+	after.pending.Set(after.needs)
 	g.backward = g.backward || before.id >= after.id
 }
 
@@ -164,15 +174,13 @@ func (g *Graph) plan() error {
 	if err := g.memory.plan(g); err != nil {
 		return err
 	}
-	g.roots, g.booked, g.sinks = g.roots[:0], g.booked[:0], 0
-	for t := range g.nodes {
-		if t.pending.Set(t.needs); t.needs == 0 && t.extra != nil && t.extra.booking > 0 {
+	g.starts = slices.DeleteFunc(g.starts, func(t *Task) bool { return t.needs > 0 })
+	g.roots, g.booked = g.roots[:0], g.booked[:0]
+	for _, t := range g.starts {
+		if t.extra != nil && t.extra.booking > 0 {
 			g.booked = append(g.booked, t)
-		} else if t.needs == 0 {
+		} else {
 			g.roots = append(g.roots, t)
-		}
-		if t.next.first == nil {
-			g.sinks++
 		}
 	}
 	slices.SortStableFunc(g.roots, byUrgency)
