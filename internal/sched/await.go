@@ -37,7 +37,7 @@ type Wait struct {
 // Await returns once the goal is reached, or ctx is done. The waiter runs the work that it
 // waits for, if it holds a place in the pool or can take a free one. Only when there is none
 // of that does it sleep, and let a stand-in have its place. It reports whether it ran any.
-func (s *Source) Await(ctx context.Context, w *Wait) (worked bool, err error) {
+func (s *Source) Await(ctx context.Context, w Wait) (worked bool, err error) {
 	c := enter()
 	prompt := c.prompt
 	if c.invitedAt != 0 {
@@ -50,7 +50,7 @@ func (s *Source) Await(ctx context.Context, w *Wait) (worked bool, err error) {
 		}
 		c.leave()
 	}()
-	a := awaiting{source: s, caller: c, ctx: ctx, Wait: *w}
+	a := awaiting{source: s, caller: c, ctx: ctx, Wait: w}
 	for stalled := false; !a.reached(); {
 		if err := cmp.Or(a.err, ctx.Err()); err != nil {
 			s.Review() // It may have been woken to work.

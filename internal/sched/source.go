@@ -177,6 +177,9 @@ func (s *Source) Rally() { s.hands.notifyOne() }
 
 // Review withdraws the invitations that there is no work for any more.
 func (s *Source) Review() {
+	if s.levels[0].searching.Load()|s.levels[1].searching.Load()|s.levels[2].searching.Load() == 0 {
+		return
+	}
 	for i := range s.levels {
 		if i := &s.levels[i]; i.searching.Load() != 0 && i.pending() {
 			i.review()

@@ -99,6 +99,6 @@ func (h Handle) await(ctx context.Context) error {
 	if s.state.Load() == running && sched.Inside().Within(&s.source) {
 		return task.ErrSelfWait
 	}
-	_, err := s.source.Await(ctx, &sched.Wait{Goal: (*upTo)(s), Key: h.number, Whole: true, Priority: s.urgency()})
+	_, err := s.source.Await(ctx, sched.Wait{Goal: (*upTo)(s), Key: h.number, Whole: true, Priority: s.urgency()})
 	return err
 }

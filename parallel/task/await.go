@@ -79,7 +79,7 @@ func (t *Task) awaitAlone(ctx context.Context, key int64) (worked bool, err erro
 	}
 	// A task that runs here cannot be abandoned when some other context ends.
 	w := sched.Wait{Goal: (*awaited)(t), Key: key, Inline: inGroup && ctx.Done() == t.group.ctx.Done()}
-	return t.group.board.source.Await(ctx, &w)
+	return t.group.board.source.Await(ctx, w)
 }
 
 // surrounds reports whether the caller is inside a task of t's group, and whether that is t.

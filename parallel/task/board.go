@@ -92,6 +92,9 @@ func (b *board) confirm(index int) bool {
 func (l *lane) find(priority pool.Priority) job {
 	b := &l.group.board
 	if priority != pool.Regular {
+		if !b.sharedAt(priority).occupied.Load() {
+			return job{}
+		}
 		return b.sharedAt(priority).popOldest()
 	}
 	if j := l.desk.queue.popNewest(1); j.exists() {

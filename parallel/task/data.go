@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/host"
 )
 
@@ -15,6 +16,7 @@ const minPrune = 64
 // the keys of a task, so that concurrent submissions cannot form a cycle.
 type accesses struct {
 	mu      host.Mutex
+	used    atomic.Bool
 	byKey   map[unsafe.Pointer]*usage
 	pruneAt int
 	most    int // The most keys that byKey has had.
@@ -76,6 +78,7 @@ func succeeded(t *Task) bool { return t == nil || t.visible && t.state.Load() ==
 // prune forgets keys that order nothing any more. It runs each time the table doubles.
 func (a *accesses) prune(over func(*Task) bool) {
 	if a.byKey == nil {
+		a.used.Store(true)
 		a.byKey = map[unsafe.Pointer]*usage{}
 	}
 	a.most = max(a.most, len(a.byKey))
@@ -92,6 +95,9 @@ func (a *accesses) prune(over func(*Task) bool) {
 
 // sweep lets go of the data of finished tasks, failed ones too, once a wait has seen them end.
 func (a *accesses) sweep() {
+	if !a.used.Load() {
+		return
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.byKey) > 0 {

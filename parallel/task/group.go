@@ -170,7 +170,7 @@ func (g *Group) Wait(ctx context.Context) error {
 	if g.inside() {
 		return ErrSelfWait
 	}
-	_, err := g.board.source.Await(ctx, &sched.Wait{Goal: (*whole)(g), Whole: true})
+	_, err := g.board.source.Await(ctx, sched.Wait{Goal: (*whole)(g), Whole: true})
 	if err == nil && g.graph == nil {
 		g.data.sweep()
 		if g.foreign.Load() != nil {
