@@ -13,7 +13,7 @@ type (
 	Bool           = atomic.Bool
 	Int32          = atomic.Int32
 	Int64          = atomic.Int64
-	Uint32         = atomic.Uint32
+	Uint32         = stdatomic.Uint32
 	Uint64         = atomic.Uint64
 	Pointer[T any] = atomic.Pointer[T]
 )

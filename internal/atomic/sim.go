@@ -58,6 +58,9 @@ func (x *number[T]) Add(n T) T {
 	return *p
 }
 
+func (x *number[T]) And(mask T) { *x.write() &= mask }
+func (x *number[T]) Or(mask T)  { *x.write() |= mask }
+
 func (x *number[T]) Sub(n T) T { return x.Add(-n) }
 func (x *number[T]) Inc() T    { return x.Add(1) }
 func (x *number[T]) Dec() T    { return x.Sub(1) }

@@ -20,8 +20,20 @@ type Bitmap []struct {
 // NewBitmap returns so many bits, all clear.
 func NewBitmap(size int) Bitmap { return make(Bitmap, (size+groupSize-1)/groupSize) }
 
-// Set reports whether it changed the bit. If not, it leaves the line shared.
-func (b Bitmap) Set(i int, on bool) bool {
+// Set leaves the line shared if the bit is right already. It never has to try again, as Change may.
+func (b Bitmap) Set(i int, on bool) {
+	word, bit := &b[uint(i)/groupSize], uint32(1)<<(uint(i)%groupSize)
+	switch {
+	case word.Load()&bit != 0 == on:
+	case on:
+		word.Or(bit)
+	default:
+		word.And(^bit)
+	}
+}
+
+// Change is Set, and reports whether it was this call that changed the bit.
+func (b Bitmap) Change(i int, on bool) bool {
 	word, bit := &b[uint(i)/groupSize], uint32(1)<<(uint(i)%groupSize)
 	for old := word.Load(); old&bit != 0 != on; old = word.Load() {
 		if word.CompareAndSwap(old, old^bit) {

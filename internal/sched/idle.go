@@ -37,7 +37,7 @@ func (p *Pool) MayHaveIdle() bool {
 // setSpinning is called by a worker when it wakes and before it sleeps, and by a holder
 // that it has left waiting.
 func (s *slot) setSpinning(on bool) {
-	if changed := s.pool.idle.spinning.Set(s.index, on); changed && on {
+	if changed := s.pool.idle.spinning.Change(s.index, on); changed && on {
 		s.pool.awake.Inc()
 	} else if changed {
 		s.pool.awake.Dec()
@@ -64,7 +64,7 @@ type search struct {
 
 // acquireOrAnother takes s or, failing that, another slot, awake if possible. The caller must then hasten.
 func (s *slot) acquireOrAnother(want search) (l lease, ok bool) {
-	if (want.wake || s.presence.Load() == awake) && s.index != int(want.seat) {
+	if (want.wake || s.pool.idle.spinning.Has(s.index)) && s.index != int(want.seat) {
 		l, ok = s.acquire()
 	}
 	if !ok {
