@@ -198,6 +198,27 @@ func TestShortLoopsThatContendDivideThePool(t *testing.T) {
 	}
 }
 
+// Each share lasts only a few µs here, so a line that all the loops write in turn shows at once.
+func TestManyBriefLoopsDoNotWaitForEachOther(t *testing.T) {
+	for _, c := range []struct {
+		cores, runs int
+		bound       float64
+		Program
+	}{
+		{64, 60, 1.6, Nested(64, 64*8*us)},
+		{64, 1, 1.35, Callers(6, 600, 600*64*8*us)},
+		{256, 40, 1.7, Nested(4, 256*10*us)},
+		{256, 80, 2.7, Nested(16, 256*3*us)},
+		{256, 30, 2.1, Nested(64, 256*8*us)},
+	} {
+		took, err := c.Time(sim.Server(c.cores), c.runs)
+		require.NoError(t, err)
+		ratio := float64(took) * float64(c.cores) / float64(c.Serial)
+		t.Logf("%s of %v on %d cores: %.2f× the ideal", c.Name, c.Serial, c.cores, ratio)
+		assert.Less(t, ratio, c.bound, "%s of %v on %d cores", c.Name, c.Serial, c.cores)
+	}
+}
+
 func TestNoFixedWidthIsMuchBetter(t *testing.T) {
 	for _, cores := range []int{8, 64, 256} {
 		for serial := us; serial < 10*time.Millisecond; serial *= 8 {

@@ -111,6 +111,8 @@ const (
 	noiseMemory = 2 * premium * premium * priceHalfLife
 	// minTail is the shortest piece, which takes about as long as a steal between distant cores.
 	minTail = minPiece / 4
+	// cutPrice is what running in pieces adds to a loop between distant cores.
+	cutPrice = minPiece / 2
 	// unknownShare is what each share of a first call is taken for, until the clock shows more.
 	unknownShare = looks / 2 * minPiece
 	// Turn is how long a worker stays with one source while others wait. Moving costs 0.3 µs.

@@ -7,6 +7,7 @@ import "math"
 type crowd struct {
 	rivals  uint16 // What they wanted at their recent peak, in sixteenths of what this loop did.
 	thinned uint8  // Grows with each update that has seen less.
+	alone   bool   // The last has seen none.
 }
 
 const rivalUnit = 16
@@ -16,8 +17,12 @@ func (c *crowd) learnCrowd(o *Outcome) {
 	if o.Wanted > 0 {
 		rivals = min(o.Others*rivalUnit/o.Wanted, math.MaxUint16)
 	}
-	if rivals == 0 || rivals >= int(c.rivals) {
+	// One call that starts first and ends last sees nobody either.
+	if rivals >= int(c.rivals) || rivals == 0 && c.alone {
 		*c = crowd{rivals: uint16(rivals)}
+		return
+	}
+	if c.alone = rivals == 0; c.alone {
 		return
 	}
 	// The fewer it has seen, the sooner it believes that.
@@ -29,8 +34,15 @@ func (c *crowd) learnCrowd(o *Outcome) {
 // Quota is the part of a pool, up to 1, that falls to a loop.
 type Quota float32
 
-// Of is that part of so many workers. It is rounded down unless it is near the next.
-func (q Quota) Of(workers int) int { return int(float32(q)*float32(workers) + 1.0/3) }
+// Of is that part of so many workers. It is rounded down, or the loops would search for one that
+// is missing for ever. A small claim beside theirs, as of the loop that they are nested in, does not count.
+func (q Quota) Of(workers int) int {
+	loops := 1 / q
+	if whole := Quota(int(loops + 0.5)); Quota(abs(float32(loops-whole))) < loops/rivalUnit {
+		loops = whole
+	}
+	return int(Quota(workers) / loops)
+}
 
 // Callers is how many loops like this one would fill the pool.
 func (q Quota) Callers() int {

@@ -48,6 +48,7 @@ type Outcome struct {
 	// Own and Waited are the caller's time on its part, and after it, if that was one piece.
 	Own, Waited time.Duration
 	shape       shape // If Parts has learnt from the call.
+	unproven    bool  // Parts is still gathering the samples for its first move, which may save what the call has lost.
 }
 
 func (h *History) work(c *Call) time.Duration { return TimeOf(c.Iterations, h.unit) }
@@ -61,14 +62,14 @@ func (h *History) Known() bool { return h.unit != 0 }
 // Serial is the forecast for a call that runs alone.
 func (h *History) Serial(c *Call) time.Duration { return h.setup + h.work(c) }
 
-// Gain is the forecast of the time that twice so many participants would save. Only a further
+// Gain is the forecast of the time that more participants would save over so many hands. Only a further
 // level of hand-offs has a price; more fills at one level overlap.
-func (h *History) Gain(c *Call, hands int) time.Duration {
-	gain := h.work(c) / time.Duration(2*hands)
+func (h *History) Gain(c *Call, hands, more int) time.Duration {
+	gain := h.work(c)/time.Duration(hands) - h.work(c)/time.Duration(more)
 	if hands == 1 {
 		return gain - h.fullPrice(c)
 	}
-	if depth(2*hands) > depth(hands) && c.Cores > Stride(2*hands) {
+	if depth(more) > depth(hands) {
 		return gain - h.levelPrice()
 	}
 	return gain - HandOff/Radix
@@ -78,7 +79,7 @@ func (h *History) Gain(c *Call, hands int) time.Duration {
 // bodies took about so long in all. A trial waits its turn too, since its first call finds the caches cold.
 func (h *History) Wants(c *Call, busy time.Duration, hands int, now time.Duration) bool {
 	period := learnEvery * time.Duration(1+hands/Radix)
-	return uint64(now-h.learntAt) >= uint64(period) || h.shape == moving || differ(busy, h.Serial(c))
+	return (now-h.learntAt).Abs() >= period || h.shape == moving || differ(busy, h.Serial(c))
 }
 
 // Routine reports whether the count-th call that has run alone can be passed over without

@@ -39,7 +39,7 @@ func (m *model) run() (wall time.Duration) {
 		} else {
 			o.Wall = piece(0, c.Units)
 		}
-	case p.Cuts(2, 2):
+	case p.Cuts(2, 2, true):
 		o.Hands, o.Cut = 2, true
 		for _, share := range [][2]int{{0, c.Units / 2}, {c.Units / 2, c.Units}} {
 			cutter := h.Cutter(c, &p, c.Units, 2)
@@ -244,7 +244,7 @@ func TestTheWayOfSharingThatLosesLessIsUsed(t *testing.T) {
 		for range 1000 {
 			var p Plan
 			h.Plan(c, &p)
-			o := Outcome{Busy: 60 * us, Units: c.Units, Pieces: 2, Hands: 2, Wall: 30*us + losses[0], Cut: p.Cuts(2, 2)}
+			o := Outcome{Busy: 60 * us, Units: c.Units, Pieces: 2, Hands: 2, Wall: 30*us + losses[0], Cut: p.Cuts(2, 2, true)}
 			if o.Cut {
 				o.Wall = 30*us + losses[1]
 				cuts++

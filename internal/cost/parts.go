@@ -111,6 +111,7 @@ func (p *Parts) Learn(h *History, c *Call, o *Outcome) {
 	case excess < 1.0/looks || p.undecided >= looks:
 		o.shape = h.shape.whenBalanced()
 	default:
+		o.unproven = h.shape == unmeasured
 		return
 	}
 	p.samples, p.undecided = 0, 0

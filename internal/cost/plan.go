@@ -40,7 +40,7 @@ type Plan struct {
 }
 
 // Cut says when to run shares in pieces that can be stolen, and not as one piece each.
-// That costs up to 2 µs between distant cores, and two set-ups or more.
+// That costs up to cutPrice, and two set-ups or more.
 type Cut uint8
 
 // The occasions to cut. Each includes those above it.
@@ -84,7 +84,7 @@ func (h *History) Plan(c *Call, p *Plan) {
 func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
 	// Pieces of one unit each could not show a set-up.
 	few := c.Units <= width || c.Kind == Ranges && (c.Units <= 2*width || h.blind && work <= change*expected)
-	share, uneven := work/time.Duration(width), h.wholeLoss > max(h.cutLoss, float32(minPiece/2))
+	share, uneven := work/time.Duration(width), h.wholeLoss > max(h.cutLoss, float32(cutPrice))
 	switch {
 	case !few && h.Surveys(c):
 		return Always
@@ -146,9 +146,10 @@ func Replan(c *Call, done Tally) Plan {
 }
 
 // Cuts reports whether to run in pieces, now that there are so many hands, of whom so many are awake.
-func (p *Plan) Cuts(hands, awake int) bool {
+// If no worker is left to wake, the missing ones are awaited only if they would save more than that costs.
+func (p *Plan) Cuts(hands, awake int, allAwake bool) bool {
 	occasion := Always
-	if hands < p.Width {
+	if hands < p.Width && (!allAwake || p.Work/time.Duration(hands)-p.Work/time.Duration(p.Width) > cutPrice) {
 		occasion = IfShort
 	} else if awake < hands {
 		occasion = IfLate

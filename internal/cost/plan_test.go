@@ -132,7 +132,9 @@ func TestNarrow(t *testing.T) {
 		{"the last of four to start", 1 << 16, 256 * us, 0, 192, 0, 16},
 		{"the first of four to start", 1 << 16, 256 * us, 0, 0, 3, 16},
 		{"inside a loop of four", 1 << 16, 256 * us, 0, 196, 0, 16},
-		{"beside a narrow loop", 1 << 16, 256 * us, 0, 8, 0, 57},
+		{"beside a narrow loop", 1 << 16, 256 * us, 0, 8, 0, 56},
+		{"the last of six to start", 1 << 16, 256 * us, 0, 5 * 64, 0, 10},
+		{"inside a loop of sixteen", 1 << 16, 256 * us, 0, 15*64 + 16, 0, 4},
 		{"narrow, with room for all", 1 << 16, us, 0, 18, 0, 6},
 		{"long", 1 << 16, 64 * ms, 0, 192, 0, 16},
 		{"long, of long units", 256, 64 * ms, 0, 192, 0, 64},
@@ -146,6 +148,29 @@ func TestNarrow(t *testing.T) {
 		h.Narrow(call, &p, c.others, 64)
 		assert.Equal(t, c.width, p.Width, c.name)
 	}
+}
+
+func TestRivalsAreForgottenOnlyOnceTwoCallsHaveSeenNone(t *testing.T) {
+	var c crowd
+	for _, step := range []struct{ others, rivals int }{{192, 3}, {0, 3}, {192, 3}, {0, 3}, {0, 0}} {
+		c.learnCrowd(&Outcome{Wanted: 64, Others: step.others})
+		assert.Equal(t, step.rivals*rivalUnit, int(c.rivals))
+	}
+}
+
+func TestACallThatEndedJustBeforeAnUpdateIsNotLearntFromToo(t *testing.T) {
+	call := callOf(Ranges, 1<<16, 64)
+	h := settledAt(call, 64*us, 0)
+	h.learntAt = ms
+	assert.False(t, h.Wants(call, 64*us, 4, ms-us))
+	assert.True(t, h.Wants(call, 64*us, 4, 0), "the clock has jumped back")
+}
+
+func TestAMissingHandIsAwaitedOnlyIfThatCanPay(t *testing.T) {
+	p := Plan{Width: 64, Work: 512 * us, Cut: IfLate}
+	assert.False(t, p.Cuts(63, 63, true))
+	assert.True(t, p.Cuts(32, 32, true))
+	assert.True(t, p.Cuts(63, 63, false), "an offer wakes the last worker")
 }
 
 func TestTheSpinIsBriefAfterAsManyJobsAsLastTime(t *testing.T) {

@@ -39,7 +39,9 @@ func (h *History) learnPrice(o *Outcome, work, since time.Duration) {
 		if !o.Stalled {
 			h.price = follow(h.price, lost)
 		}
-		*used = float32(follow(time.Duration(*used), lost))
+		if !o.unproven {
+			*used = float32(follow(time.Duration(*used), lost))
+		}
 		*unused = max(*unused-float32(o.spent())/budget, 0)
 		if !o.Cut && lost > SpinTime { // An interrupt would not explain it, and each try costs that much.
 			h.wholeLoss = float32(lost)

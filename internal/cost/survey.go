@@ -74,7 +74,7 @@ func (h *History) planSurvey(c *Call, o *Outcome, found finding, changed bool) {
 
 // surveyCost is what a survey adds to the time of so many participants together.
 func (h *History) surveyCost(hands int) time.Duration {
-	return 2*h.setup + piecesPerShare*h.warmUp + max(minPiece, time.Duration(hands)*time.Duration(h.cutLoss))
+	return 2*h.setup + piecesPerShare*h.warmUp + max(minPiece, time.Duration(hands)*max(time.Duration(h.cutLoss), cutPrice))
 }
 
 // slowProbe reports whether a first piece has taken so much of the time that it may be paying a set-up.

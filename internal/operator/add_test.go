@@ -32,7 +32,7 @@ func addsLikeALoop[T operator.Number](t *testing.T) {
 	}
 	for _, n := range []int{0, 1, 7, 8, 9, 15, 16, 31, 63, 64, 65, 129, 1000, 70_001} {
 		const margin = 3 // It leaves the vectors unaligned, and shows a write beyond the ends.
-		sums, xs := draw(n+2*margin), draw(n+1)[1:]
+		sums, xs := draw(n+2*margin), draw(n + 1)[1:]
 		want, kept := slices.Clone(sums), slices.Clone(xs)
 		for i, x := range xs {
 			want[margin+i] += x

@@ -1,15 +1,37 @@
 package sched
 
 import (
+	"unsafe"
+
+	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
 )
 
-// Contend changes the pool's contention by so many, and returns it.
-func (p *Pool) Contend(hands int) int { return int(p.contention.Add(int32(hands))) }
+// contention is the participants that the loops now running on a wide pool want. Writes to one line
+// take turns, which would start the last of 16 nested loops 2 µs late. Reads overlap.
+type contention [1 << contentionBits]struct {
+	atomic.Int32
+	_ [host.LineSize - 4]byte
+}
 
-// Contention is the participants wanted by the loops under way, if the pool is wide.
-func (p *Pool) Contention() int { return int(p.contention.Load()) }
+const contentionBits = 4
+
+// Contend changes the calling goroutine's part of the Contention.
+func (p *Pool) Contend(change int) {
+	p.contention[host.Locality()*0x9e3779b97f4a7c15>>(64-contentionBits)].Add(int32(change))
+}
+
+// Contention is the participants that the loops now running on a wide pool want.
+func (p *Pool) Contention() (wanted int) {
+	for i := range p.contention {
+		host.PrepareRead(unsafe.Pointer(&p.contention[i]))
+	}
+	for i := range p.contention {
+		wanted += int(p.contention[i].Load())
+	}
+	return wanted
+}
 
 // Available returns how many awake workers a loop with that quota of a wide pool can count on. Among
 // other loops its leaders try their recent helpers, unless it is slow to find out which goroutine is calling.

@@ -23,9 +23,9 @@ type processState struct {
 	awake   atomic.Int32 // Workers that are not parked, or whose wake is on the way.
 }
 
-// fillsEveryP reports whether workers and one caller may leave the runtime no idle
+// FillsEveryP reports whether workers and one caller may leave the runtime no idle
 // P, which is what would run timers and poll the network.
-func (p *Pool) fillsEveryP() bool { return process.awake.Load()+1 >= p.procs.Load() }
+func (p *Pool) FillsEveryP() bool { return process.awake.Load()+1 >= p.procs.Load() }
 
 // crowdsOut reports whether the workers leave no P for a goroutine from outside.
 func (p *Pool) crowdsOut() bool { return process.awake.Load() >= p.procs.Load() }
@@ -46,7 +46,7 @@ func (t *Team) Pace(c *Counts) {
 	switch {
 	case t.TookBack || !t.Woke && !y.Due(t.Ended):
 		return
-	case t.pool.fillsEveryP() && (t.Woke || !y.Lapsed(t.Ended)):
+	case t.pool.FillsEveryP() && (t.Woke || !y.Lapsed(t.Ended)):
 		host.Poke(&c.yields, yield(y, host.Now()))
 	default:
 		host.Poke(&c.yields, y.Restart(t.Ended))
@@ -67,7 +67,7 @@ func (w *Worker) pace(now time.Duration) {
 	due := w.yields.Hurried() || host.Due(time.Duration(last), cost.YieldEvery/2, now)
 	// A locked thread's yields vary too much to show that others ran, so idledAt may be stale.
 	due = due && (w.pool.Pinned() || host.Due(time.Duration(process.idledAt.Load()), cost.RetireAfter, now))
-	if due && w.pool.fillsEveryP() && w.pool.Lends() && process.polledAt.CompareAndSwap(last, int64(now)) {
+	if due && w.pool.FillsEveryP() && w.pool.Lends() && process.polledAt.CompareAndSwap(last, int64(now)) {
 		host.PollNetwork()
 	}
 	w.yields, w.owesCPU = yield(w.yields, now).Among(w.pool.Cores()), true
@@ -77,7 +77,7 @@ func (w *Worker) pace(now time.Duration) {
 func (c *caller) pace(p *Pool, now time.Duration) {
 	if c.worker != nil {
 		c.worker.pace(now)
-	} else if c.yields.Due(now) && p.fillsEveryP() {
+	} else if c.yields.Due(now) && p.FillsEveryP() {
 		c.yields = yield(c.yields, now)
 	}
 }

@@ -20,8 +20,8 @@ func (w *Worker) rise(slept time.Duration) {
 	r, cores := &w.rest, w.pool.Cores()
 	r.since, r.spin, r.spins = host.Now(), cost.WakingAll(cores), r.spins.Woken(slept, w.hasFill(), cores)
 	w.yields = w.yields.Restart(r.since).Among(cores)
+	w.slot.rouseOthers() // First, since nobody should count on this worker meanwhile.
 	w.slot.setSpinning(w.maySpin())
-	w.pool.rouseNext(2)
 }
 
 // maySpin is false for workers that would take a CPU from those with work.

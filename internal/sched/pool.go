@@ -35,18 +35,19 @@ type Pool struct {
 	parent  *Pool // Set in a stand-in made by Local.
 	elastic bool  // The width follows GOMAXPROCS.
 	closed  atomic.Bool
-	scope   Scope // Of the loops that name the pool.
-	// wanted is set when an invitation or an offer found no place. The next release sees to it.
-	wanted    atomic.Bool
-	procs     atomic.Int32 // GOMAXPROCS, which takes a lock to read.
-	awake     atomic.Int32 // See Awake.
-	procsAt   time.Duration
-	wakePrice cost.Price
+	scope   Scope        // Of the loops that name the pool.
+	procs   atomic.Int32 // GOMAXPROCS, which takes a lock to read.
+	procsAt time.Duration
 
+	_         host.Pad     // Every participant reads the above, so it is seldom written.
+	awake     atomic.Int32 // See Awake.
+	wakePrice cost.Price
+	rousedAt  time.Duration
+	_         host.Pad
+	// wanted is set when an invitation or an offer found no place. The next release sees to it.
+	wanted  atomic.Bool
 	_       host.Pad
 	records host.Pool
-	_       host.Pad
-	rousing rousing
 	_       host.Pad
 	loans   atomic.Int32  // Places on offer from blocked goroutines, or below 0, owed to them.
 	spares  atomic.Int32  // Goroutines that serve without being a slot's worker.
@@ -59,8 +60,7 @@ type Pool struct {
 	postponed   atomic.Pointer[invitation]
 	postponedAt time.Duration
 	_           host.Pad
-	contention  atomic.Int32
-	_           host.Pad
+	contention  contention
 	offers      offers
 	invitations invitations
 }

@@ -3,24 +3,22 @@ package sched
 import (
 	"time"
 
-	"github.com/spindle/spindle/internal/atomic"
 	"github.com/spindle/spindle/internal/cost"
 	"github.com/spindle/spindle/internal/host"
 )
 
-// rousing is the waking of workers for loops to come.
-type rousing struct {
-	next, end atomic.Int32 // The ids that have yet to be seen to.
-	// Peek and poke the rest.
-	seat int
-	at   time.Duration
-}
+// rousing is some worker ids that should be awake for loops to come: those from first to end, in steps of
+// 1<<halvings. Whoever is woken takes the rest along, since hundreds would wait their turns at a shared count.
+type rousing struct{ first, end, halvings, seat int16 }
 
 // Rouse wakes enough workers for a loop with that quota of them to have that width, without
 // giving them work. The caller wakes one at most, and each of those two more.
 func (p *Pool) Rouse(width int, quota cost.Quota) {
-	r := &p.rousing
-	if !p.Lends() {
+	callers := quota.Callers()
+	if width = min(width*callers, p.Cores()); callers > 1 && !callersAreWorkers() {
+		width -= callers - 1 // The others need their Ps.
+	}
+	if !p.Lends() || p.Awake() >= width-1 { // All the loops on a full pool come here.
 		return
 	}
 	scope := Inside()
@@ -28,38 +26,43 @@ func (p *Pool) Rouse(width int, quota cost.Quota) {
 	if seat < 0 {
 		seat = scope.visit.index()
 	}
-	host.Poke(&r.seat, seat)
-	host.Poke(&r.at, host.Now())
-	callers := quota.Callers()
-	if width = min(width*callers, p.Cores()); callers > 1 && !callersAreWorkers() {
-		width -= callers - 1 // The others need their Ps.
+	host.Poke(&p.rousedAt, host.Now())
+	if p.rouseFirst(rousing{first: 1, end: int16(width), seat: int16(seat)}) {
+		host.Expose()
 	}
-	r.next.Store(1)
-	r.end.Store(int32(width))
-	p.rouseNext(1)
 }
 
 // widening reports whether workers are on their way who may be of no use without those awake.
 func (p *Pool) widening(now time.Duration) bool {
-	return !host.Due(host.Peek(&p.rousing.at), cost.WakingAll(p.Cores())-cost.SpinTime, now)
+	return !host.Due(host.Peek(&p.rousedAt), cost.WakingAll(p.Cores())-cost.SpinTime, now)
 }
 
-func (p *Pool) rouseNext(wakes int) {
-	r, woke := &p.rousing, false
-	for wakes > 0 && !p.closed.Load() {
-		next, end, seat := r.next.Load(), r.end.Load(), host.Peek(&r.seat)
-		if next >= end {
-			break
+// rouseFirst wakes the first who sleeps, and reports whether there was one.
+func (p *Pool) rouseFirst(r rousing) bool {
+	for r.first < r.end && !p.closed.Load() {
+		s := p.usualSlot(int(r.first), int(r.seat))
+		if r.first += 1 << r.halvings; p.idle.spinning.Has(s.index) || s.presence.Load() == awake {
+			continue
 		}
-		id := next
-		for id+1 < end && p.idle.spinning.Has(p.usualSlot(int(id), seat).index) {
-			id++
+		if host.Poke(&s.rousing, r); s.wake() {
+			return true
 		}
-		if r.next.CompareAndSwap(next, id+1) && p.usualSlot(int(id), seat).rouse() {
-			wakes, woke = wakes-1, true
-		}
+		host.Poke(&s.rousing, rousing{})
 	}
-	if woke {
+	return false
+}
+
+// rouseOthers splits the rest between two. Taking every other id wakes the low ones first, as loops need them.
+func (s *slot) rouseOthers() {
+	r := host.Peek(&s.rousing)
+	if r.first >= r.end {
+		return
+	}
+	host.Poke(&s.rousing, rousing{})
+	step := int16(1) << r.halvings
+	r.halvings++
+	woke := s.pool.rouseFirst(r)
+	if r.first += step; s.pool.rouseFirst(r) || woke {
 		host.Expose()
 	}
 }

@@ -50,6 +50,7 @@ type holdLine struct {
 	callable   callable.Callable          // What a user's fill is for,
 	invitation atomic.Pointer[invitation] // a source's,
 	offer      *Offer                     // and a guest's of a loop.
+	rousing    rousing                    // For the worker to see to when it wakes. Peek and poke it.
 }
 
 // claimLine stays in the worker's cache, unless a holder loses patience.

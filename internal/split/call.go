@@ -117,16 +117,16 @@ func runWatched(work sched.Work, worker, lo, hi int, watch cost.Watch, began tim
 }
 
 // WantedMore notes a call that would have gained from more workers, had they been awake.
-// Once a dense run of those has paid for it, twice as many are woken for the next.
+// Once a dense run of those has paid for it, up to twice as many are woken for the next.
 func (c *Call) WantedMore(history *cost.History, hands int, began, ended time.Duration) {
-	demand, gain := host.Peek(&c.Counts.Demand), time.Duration(0)
+	demand, gain, more := host.Peek(&c.Counts.Demand), time.Duration(0), max(min(2*hands, c.plan.Width), 2)
 	if demand.Dense(began) {
-		gain = history.Gain(&c.Call, hands) * time.Duration(c.quota.Callers())
+		gain = history.Gain(&c.Call, hands, more) * time.Duration(c.quota.Callers())
 	}
 	if demand = demand.After(gain, began, ended); demand.Saved > cost.WakeTime {
 		if price := c.Pool.WakePrice(); demand.Saved > price && history.WakesAhead(&c.Call, price, ended-began) {
 			demand.Saved = 0
-			c.Pool.Rouse(min(2*hands, c.Width, c.Units), c.quota)
+			c.Pool.Rouse(more, c.quota)
 		}
 	}
 	host.Poke(&c.Counts.Demand, demand)

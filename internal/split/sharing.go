@@ -29,8 +29,9 @@ func (c *Call) share(work sched.Work, site *cost.Site, history *cost.History) {
 // runAmongOthers is runPlan for a wide pool, where a loop takes only its quota if others want workers too.
 func (c *Call) runAmongOthers(team *sched.Team) {
 	c.wanted = c.plan.Wanted(&c.Call)
-	c.others = c.Pool.Contend(c.wanted) - c.wanted
+	c.Pool.Contend(c.wanted)
 	defer c.Pool.Contend(-c.wanted)
+	c.others = c.Pool.Contention() - c.wanted
 	c.quota = c.history.Narrow(&c.Call, &c.plan, c.others, c.Pool.Width())
 	c.runPlan(team)
 }
@@ -97,7 +98,7 @@ func (c *Call) runPlan(team *sched.Team) {
 		c.searched = host.Elapsed(began, host.Now())
 	}
 	switch {
-	case resumed || c.plan.Cuts(hands, awake+1):
+	case resumed || c.plan.Cuts(hands, awake+1, hands < c.plan.Width && c.Pool.FillsEveryP()):
 		c.runCut(team, hands, own)
 	case hands == 1:
 		c.runAlone(c.work, c.site, c.history, true)
