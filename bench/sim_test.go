@@ -63,6 +63,7 @@ func BenchmarkSimIdeal(b *testing.B) {
 		report("rising", cores, loop(server, simulated.Rising(serial)))
 		report("first-hundredth", cores, loop(server, simulated.FirstHundredth(serial)))
 		runs := int(64 * ms / serial)
+		report("ragged-8", cores, func() (time.Duration, error) { return simulated.Ragged(8, serial).Time(server, runs) })
 		for _, n := range []int{4, 16} {
 			report(fmt.Sprint("nested-", n), cores, func() (time.Duration, error) { return simulated.Nested(n, serial).Time(server, runs) })
 			report(fmt.Sprint("callers-", n), cores, func() (time.Duration, error) {

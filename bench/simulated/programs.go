@@ -92,6 +92,18 @@ func Nested(outer int, serial time.Duration) Program {
 	}}
 }
 
+// Ragged is Nested with inner loops whose lengths rise evenly from almost nothing to twice the mean.
+func Ragged(outer int, serial time.Duration) Program {
+	return Program{"ragged", serial, func(p *pool.Pool) func() {
+		w := Even(serial / time.Duration(outer))
+		return func() {
+			parallel.Do(outer, func(i, _ int) {
+				parallel.For(w.N*(2*i+1)/outer, func(lo, hi int) { sim.Work(w.Cost(lo, hi)) }, parallel.On(p))
+			}, parallel.On(p))
+		}
+	}}
+}
+
 // Callers is so many goroutines, each of which runs some even loops.
 func Callers(callers, loops int, serial time.Duration) Program {
 	return Program{"callers", serial, func(p *pool.Pool) func() {

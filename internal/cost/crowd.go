@@ -7,27 +7,28 @@ import "math"
 type crowd struct {
 	rivals  uint16 // What they wanted at their recent peak, in sixteenths of what this loop did.
 	thinned uint8  // Grows with each update that has seen less.
-	alone   bool   // The last has seen none.
+	// hidden says that they came only after a call had started. Otherwise one that sees nobody is alone.
+	hidden bool
 }
 
 const rivalUnit = 16
 
 func (c *crowd) learnCrowd(o *Outcome) {
-	rivals := 0
-	if o.Wanted > 0 {
-		rivals = min(o.Others*rivalUnit/o.Wanted, math.MaxUint16)
+	if o.Before == 0 {
+		c.hidden = o.After > 0
 	}
-	// One call that starts first and ends last sees nobody either.
-	if rivals >= int(c.rivals) || rivals == 0 && c.alone {
-		*c = crowd{rivals: uint16(rivals)}
+	others := max(o.Before, o.After)
+	if others == 0 {
 		return
 	}
-	if c.alone = rivals == 0; c.alone {
+	rivals := min(max(others*rivalUnit/o.Wanted, 1), math.MaxUint16)
+	if rivals >= int(c.rivals) {
+		c.rivals, c.thinned = uint16(rivals), 0
 		return
 	}
 	// The fewer it has seen, the sooner it believes that.
 	if c.thinned += uint8(min(int(c.rivals)/rivals, Radix)); c.thinned > piecesPerShare {
-		*c = crowd{rivals: uint16((int(c.rivals) + rivals) / 2)}
+		c.rivals, c.thinned = uint16((int(c.rivals)+rivals)/2), 0
 	}
 }
 
@@ -38,7 +39,7 @@ type Quota float32
 // is missing for ever. A small claim beside theirs, as of the loop that they are nested in, does not count.
 func (q Quota) Of(workers int) int {
 	loops := 1 / q
-	if whole := Quota(int(loops + 0.5)); Quota(abs(float32(loops-whole))) < loops/rivalUnit {
+	if whole := Quota(int(loops + 0.25)); Quota(abs(float32(loops-whole))) < loops/rivalUnit {
 		loops = whole
 	}
 	return int(Quota(workers) / loops)
@@ -61,10 +62,11 @@ func (p *Plan) Wanted(c *Call) int {
 // participants now. They may not use them all, so a long loop must be able to send for more
 // between its pieces. One that cannot takes what is free.
 func (h *History) Narrow(c *Call, p *Plan, others, workers int) Quota {
-	wanted := p.Wanted(c)
-	if others = max(others, int(h.rivals)*wanted/rivalUnit); others == 0 || !h.Known() || c.Kind == Fixed {
+	if others == 0 && !h.hidden || !h.Known() || c.Kind == Fixed {
 		return 1
 	}
+	wanted := p.Wanted(c)
+	others = max(others, int(h.rivals)*wanted/rivalUnit)
 	quota, narrow := Quota(wanted)/Quota(wanted+others), *c
 	narrow.Width = max(quota.Of(workers), 1)
 	narrow.Cores = min(c.Cores, narrow.Width)

@@ -38,9 +38,9 @@ type Outcome struct {
 	Hands int
 	Wall  time.Duration
 	Cut   bool
-	// On a wide pool, the loop Wanted so many participants, and Others were seen to want so many.
-	Wanted, Others int
-	Searched       time.Duration // For helpers among them, before Wall.
+	// On a wide pool, the loop Wanted so many participants, and others wanted so many Before and After it.
+	Wanted, Before, After int
+	Searched              time.Duration // For helpers among them, before Wall.
 	// The wall time is not typical if a helper was woken, or never started.
 	Woke, TookBack bool
 	// Stalled says that the call is learnt from only because one part held it up, so it is no fair sample.

@@ -135,6 +135,7 @@ func TestNarrow(t *testing.T) {
 		{"beside a narrow loop", 1 << 16, 256 * us, 0, 8, 0, 56},
 		{"the last of six to start", 1 << 16, 256 * us, 0, 5 * 64, 0, 10},
 		{"inside a loop of sixteen", 1 << 16, 256 * us, 0, 15*64 + 16, 0, 4},
+		{"inside a loop of 32", 1 << 16, 256 * us, 0, 31*64 + 32, 0, 2},
 		{"narrow, with room for all", 1 << 16, us, 0, 18, 0, 6},
 		{"long", 1 << 16, 64 * ms, 0, 192, 0, 16},
 		{"long, of long units", 256, 64 * ms, 0, 192, 0, 64},
@@ -142,7 +143,7 @@ func TestNarrow(t *testing.T) {
 	} {
 		call := callOf(Ranges, c.units, 64)
 		h := settledAt(call, c.work, c.setup)
-		h.rivals = uint16(c.rivals * rivalUnit)
+		h.rivals, h.hidden = uint16(c.rivals*rivalUnit), true
 		var p Plan
 		h.Plan(call, &p)
 		h.Narrow(call, &p, c.others, 64)
@@ -150,11 +151,27 @@ func TestNarrow(t *testing.T) {
 	}
 }
 
-func TestRivalsAreForgottenOnlyOnceTwoCallsHaveSeenNone(t *testing.T) {
-	var c crowd
-	for _, step := range []struct{ others, rivals int }{{192, 3}, {0, 3}, {192, 3}, {0, 3}, {0, 0}} {
-		c.learnCrowd(&Outcome{Wanted: 64, Others: step.others})
-		assert.Equal(t, step.rivals*rivalUnit, int(c.rivals))
+func TestRivalsAreExpectedOnlyWhereTheyHaveBeenMet(t *testing.T) {
+	call := callOf(Ranges, 1<<16, 64)
+	h := settledAt(call, 256*us, 0)
+	for _, step := range []struct {
+		name                 string
+		before, after, width int
+	}{
+		{"the first nested call sees only the outer loop", 4, 196, 64},
+		{"the next remembers the other inner loops", 4, 196, 16},
+		{"a call outside any loop", 0, 0, 64},
+		{"a nested call that starts first and ends last", 4, 4, 16},
+		{"the one after that", 4, 196, 16},
+		{"the first of four goroutines", 0, 192, 64},
+		{"that one again", 0, 0, 16},
+		{"alone again", 0, 0, 64},
+	} {
+		var p Plan
+		h.Plan(call, &p)
+		h.Narrow(callOf(Ranges, 1<<16, 64), &p, step.before, 64)
+		assert.Equal(t, step.width, p.Width, step.name)
+		h.learnCrowd(&Outcome{Wanted: 64, Before: step.before, After: step.after})
 	}
 }
 

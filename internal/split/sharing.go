@@ -165,7 +165,7 @@ func (c *Call) learnWhole(team *sched.Team, parts *cost.Parts, hands int) {
 
 func (c *Call) learn(o *cost.Outcome, now time.Duration) {
 	if c.wanted > 0 {
-		o.Wanted, o.Others, o.Searched = c.wanted, max(c.others, c.Pool.Contention()-c.wanted), c.searched
+		o.Wanted, o.Before, o.After, o.Searched = c.wanted, c.others, c.Pool.Contention()-c.wanted, c.searched
 	}
 	c.site.Store(c.history.After(&c.Call, o, now))
 }
