@@ -198,13 +198,17 @@ func TestShortLoopsThatContendDivideThePool(t *testing.T) {
 	}
 }
 
-// Each share lasts only a few µs here, so a line that all the loops write in turn shows at once.
+// Each share lasts only a few µs here, too short for workers to move to a loop that has missed them at its start.
 func TestManyBriefLoopsDoNotWaitForEachOther(t *testing.T) {
 	for _, c := range []struct {
 		cores, runs int
 		bound       float64
 		Program
 	}{
+		{4, 100, 1.2, Nested(2, 4*10*us)},
+		{8, 100, 1.2, Nested(2, 8*10*us)},
+		{8, 100, 1.2, Nested(4, 8*10*us)},
+		{8, 1, 1.2, Callers(3, 600, 600*8*10*us)},
 		{64, 60, 1.6, Nested(64, 64*8*us)},
 		{64, 1, 1.35, Callers(6, 600, 600*64*8*us)},
 		{256, 40, 1.7, Nested(4, 256*10*us)},

@@ -2,7 +2,7 @@ package cost
 
 import "math"
 
-// crowd is what a loop has seen of others that share a wide pool with it. Each takes
+// crowd is what a loop has seen of others that share a pool with it. Each takes
 // a part in proportion to what it wants, or the first to start would take all.
 type crowd struct {
 	rivals  uint16 // What they wanted at their recent peak, in sixteenths of what this loop did.
@@ -35,9 +35,13 @@ func (c *crowd) learnCrowd(o *Outcome) {
 // Quota is the part of a pool, up to 1, that falls to a loop.
 type Quota float32
 
-// Of is that part of so many workers. It is rounded down, or the loops would search for one that
-// is missing for ever. A small claim beside theirs, as of the loop that they are nested in, does not count.
+// Of is that part of so many workers. Of a few it is rounded up, which leaves none idle. Of more it is
+// rounded down, or the loops would keep making long searches for one that is missing.
 func (q Quota) Of(workers int) int {
+	if workers <= Radix {
+		return int(q*Quota(workers) + 1 - 1.0/rivalUnit)
+	}
+	// Nearly a whole number of loops is taken for that, as a claim that is small beside theirs should cost none a worker.
 	loops := 1 / q
 	if whole := Quota(int(loops + 0.25)); Quota(abs(float32(loops-whole))) < loops/rivalUnit {
 		loops = whole
@@ -80,6 +84,8 @@ func (h *History) Narrow(c *Call, p *Plan, others, workers int) Quota {
 	}
 	less.Offer = p.Offer
 	*p = less
-	c.WakePrice *= Radix / 2 // A search for guests would be long, and would seldom find any.
+	if workers > Radix { // A search for guests would be long, and would seldom find any.
+		c.WakePrice *= Radix / 2
+	}
 	return quota
 }

@@ -38,7 +38,7 @@ type Outcome struct {
 	Hands int
 	Wall  time.Duration
 	Cut   bool
-	// On a wide pool, the loop Wanted so many participants, and others wanted so many Before and After it.
+	// Where loops have quotas, this one Wanted so many participants, and others wanted so many Before and After it.
 	Wanted, Before, After int
 	Searched              time.Duration // For helpers among them, before Wall.
 	// The wall time is not typical if a helper was woken, or never started.

@@ -26,10 +26,11 @@ type entry[K, V any] struct {
 	key   K
 }
 
-const golden = 0x9e3779b97f4a7c15
+// Golden spreads numbers that lie close together over the high bits of their products with it.
+const Golden = 0x9e3779b97f4a7c15
 
 func (m *Map[K, V]) cached(key K) *atomic.Pointer[entry[K, V]] {
-	return &m.cache[uint64(key)*golden>>(64-cacheBits)]
+	return &m.cache[uint64(key)*Golden>>(64-cacheBits)]
 }
 
 // Lacks reports true for most keys that have never had a value, and for no key that has one.

@@ -22,6 +22,7 @@ type caller struct {
 	yields cost.Yields
 
 	recent recentHelpers
+	claim  stake // That of its innermost loop.
 
 	invitedAt time.Duration // When it last invited a guest, or 0 once it has waited since.
 	prompt    bool          // It then waited at once, and so will probably run its next job itself.

@@ -8,21 +8,19 @@ import (
 	"github.com/spindle/spindle/internal/host"
 )
 
-// contention is the participants that the loops now running on a wide pool want. Writes to one line
-// take turns, which would start the last of 16 nested loops 2 µs late. Reads overlap.
-type contention [1 << contentionBits]struct {
+// contention has a count for each few workers. Writes to one line take turns, which would start the
+// last of 64 nested loops 8 µs late, whereas reads overlap.
+type contention []struct {
 	atomic.Int32
 	_ [host.LineSize - 4]byte
 }
 
-const contentionBits = 4
+func newContention(size int) contention { return make(contention, min((size+3)/4, 2*cost.Radix)) }
 
-// Contend changes the calling goroutine's part of the Contention.
-func (p *Pool) Contend(change int) {
-	p.contention[host.Locality()*0x9e3779b97f4a7c15>>(64-contentionBits)].Add(int32(change))
-}
+// Divisible reports whether two loops could each have help at once.
+func (p *Pool) Divisible() bool { return p.Cores() >= 4 }
 
-// Contention is the participants that the loops now running on a wide pool want.
+// Contention is the participants wanted by the loops under way, if the pool is Divisible.
 func (p *Pool) Contention() (wanted int) {
 	for i := range p.contention {
 		host.PrepareRead(unsafe.Pointer(&p.contention[i]))
@@ -33,72 +31,40 @@ func (p *Pool) Contention() (wanted int) {
 	return wanted
 }
 
-// Available returns how many awake workers a loop with that quota of a wide pool can count on. Among
-// other loops its leaders try their recent helpers, unless it is slow to find out which goroutine is calling.
-func (t *Team) Available(quota cost.Quota) (awake int) {
-	if awake = t.pool.Awake(); quota == 1 {
-		return t.usualAwake(awake)
-	}
-	if t.contended = host.QuickIDs; callersAreWorkers() {
-		return max(quota.Of(awake+1)-1, 0)
-	}
-	return quota.Of(awake)
+// Claim is one loop's part of the Contention.
+type Claim struct {
+	added  stake
+	outer  stake   // That of the loop around it.
+	caller *caller // nil if it is slow to find out which goroutine is calling.
 }
 
-// callersAreWorkers guesses from the calling goroutine whether Awake counts the callers of the other loops.
-func callersAreWorkers() bool { return host.QuickIDs && OnWorker() }
-
-// usualAwake leaves out the workers beyond the first sleeper, if so many sleep among them that
-// searching for their stand-ins would cost more than they save.
-func (t *Team) usualAwake(awake int) int {
-	p := t.pool
-	if awake+1 >= p.Cores() || awake-p.idle.spinning.Count(awake+1) <= 1+awake/groupSize {
-		return awake
-	}
-	id := 1
-	for id <= awake && p.idle.spinning.Has(p.usualSlot(id, int(t.seat)).index) {
-		id++
-	}
-	return id - 1
+// stake is an amount in one count.
+type stake struct {
+	count  *atomic.Int32
+	amount int32
 }
 
-// recentHelpers are the slots that a goroutine's teams had last time, innermost team last. Under
-// contention each leader soon has its own, and then nobody searches.
-type recentHelpers struct {
-	slots [4 * (cost.Radix - 1)]int16 // 1 more than the index, or 0.
-	held  int                         // So many belong to teams that are at work.
+// Contend adds what a loop wants to the Contention, until End. If the goroutine is inside a loop that it
+// has called itself, that one's claim is set aside, since its participants are probably all about to make their own.
+func (p *Pool) Contend(wanted int, k *Claim) (nested bool) {
+	stripe := host.Locality() * host.Golden >> 32 * uint64(len(p.contention)) >> 32
+	k.added = stake{&p.contention[stripe].Int32, int32(wanted)}
+	if host.QuickIDs {
+		k.caller = enter()
+		k.outer, k.caller.claim = k.caller.claim, k.added
+	}
+	if nested = k.outer.count == k.added.count; nested {
+		k.added.amount -= k.outer.amount
+	}
+	k.added.count.Add(k.added.amount)
+	return nested
 }
 
-func (t *Team) recruitRecent(width int) {
-	c, p := enter(), t.pool
-	r, home := &c.recent, int(t.id)
-	if c.worker != nil && c.worker.slot != nil {
-		home = c.worker.slot.index
+// End withdraws the claim.
+func (k *Claim) End() {
+	k.added.count.Sub(k.added.amount)
+	if k.caller != nil {
+		k.caller.claim = k.outer
+		k.caller.leave()
 	}
-	t.leader, t.heldBefore = c, r.held
-	for id := t.stride; id < width; id += t.stride {
-		var forgotten int16
-		recent := &forgotten
-		if r.held < len(r.slots) {
-			recent = &r.slots[r.held]
-		}
-		index := int(*recent) - 1
-		if index < 0 || index >= int(t.reach) {
-			index = (home + id) % int(t.reach)
-		}
-		if !t.enlist(p.slots[index]) {
-			break
-		}
-		*recent = int16(t.helpers[t.size-1].index + 1)
-		r.held++
-	}
-	if t.size == 0 {
-		t.returnRecent()
-	}
-}
-
-func (t *Team) returnRecent() {
-	t.leader.recent.held = t.heldBefore
-	t.leader.leave()
-	t.leader = nil
 }

@@ -1,10 +1,6 @@
 package sched
 
-import (
-	"cmp"
-
-	"github.com/spindle/spindle/internal/cost"
-)
+import "cmp"
 
 // idleSet finds a free slot without a look at each. Loops that get their usual
 // slots never write to it.
@@ -29,9 +25,9 @@ func newIdleSet(size int) idleSet {
 func (p *Pool) Awake() int { return max(int(p.awake.Load()), 0) }
 
 // MayHaveIdle reports false if no worker is spinning with a free slot, as inside a loop that has them
-// all. The holders of a wide pool do not always announce a slot, so there it goes by Awake alone.
+// all. On a Divisible pool it goes by Awake alone, since a loop that finds none must still make its claim.
 func (p *Pool) MayHaveIdle() bool {
-	return p.idle.free[0].Load()&p.idle.spinning[0].Load() != 0 || p.Awake() > 0 && p.Cores() > cost.Radix
+	return p.idle.free[0].Load()&p.idle.spinning[0].Load() != 0 || p.Awake() > 0 && p.Divisible()
 }
 
 // setSpinning is called by a worker when it wakes and before it sleeps, and by a holder

@@ -51,7 +51,7 @@ func newInvitations(size int) invitations {
 }
 
 func (all *invitations) add(i *invitation) {
-	l := &all.lists[host.Locality()*0x9e3779b97f4a7c15>>40%uint64(len(all.lists))].byPriority[i.priority-Low]
+	l := &all.lists[host.Locality()*host.Golden>>40%uint64(len(all.lists))].byPriority[i.priority-Low]
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.oldest == nil {

@@ -29,8 +29,9 @@ type Pool struct {
 		Signal
 		_ [host.LineSize - unsafe.Sizeof(Signal{})]byte
 	}
-	idle      idleSet
-	placement *placement // nil unless pinned.
+	idle       idleSet
+	contention contention
+	placement  *placement // nil unless pinned.
 	meter
 	parent  *Pool // Set in a stand-in made by Local.
 	elastic bool  // The width follows GOMAXPROCS.
@@ -60,7 +61,6 @@ type Pool struct {
 	postponed   atomic.Pointer[invitation]
 	postponedAt time.Duration
 	_           host.Pad
-	contention  contention
 	offers      offers
 	invitations invitations
 }
@@ -90,7 +90,7 @@ func newPool(size int, elastic bool) *Pool {
 	p.procs.Store(int32(host.Procs()))
 	p.joins = slices.Grow(p.joins, size)[:size]
 	p.offers.cells = make([]atomic.Pointer[Offer], 4*size)
-	p.invitations, p.scope = newInvitations(size), Scope{pool: p}
+	p.invitations, p.contention, p.scope = newInvitations(size), newContention(size), Scope{pool: p}
 	for i := range p.slots {
 		p.slots[i] = newSlot(p, i)
 	}

@@ -43,7 +43,7 @@ func newMeter(size int) meter {
 func (p *Pool) Counts() *Counts { return p.countsAt(host.Locality()) }
 
 func (p *Pool) countsAt(locality uint64) *Counts {
-	return &p.stripes[locality*0x9e3779b97f4a7c15>>(p.shift&63)].Counts
+	return &p.stripes[locality*host.Golden>>(p.shift&63)].Counts
 }
 
 // Stats is the sum of a pool's counts. See pool.Stats.

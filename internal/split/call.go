@@ -33,7 +33,7 @@ type Call struct {
 	// wanted is what it adds to the pool's contention, and others what was there before.
 	wanted, others int
 	searched       time.Duration // For helpers, among other loops.
-	quota          cost.Quota    // Its own, or 0 if the pool is narrow.
+	quota          cost.Quota    // Its own, or 0 if the pool is not Divisible.
 	done           cost.Tally    // What had run when the loop proved heavy.
 }
 

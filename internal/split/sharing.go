@@ -19,19 +19,22 @@ func (c *Call) share(work sched.Work, site *cost.Site, history *cost.History) {
 	if history.Plan(&c.Call, &c.plan); exposing() {
 		c.plan.Width = max(c.plan.Width, exposedUnits)
 	}
-	if c.Pool.Cores() > cost.Radix {
+	if c.Pool.Divisible() {
 		c.runAmongOthers(&team)
 	} else {
 		c.runPlan(&team)
 	}
 }
 
-// runAmongOthers is runPlan for a wide pool, where a loop takes only its quota if others want workers too.
+// runAmongOthers is runPlan for a pool on which a loop takes only its quota if others want workers too.
 func (c *Call) runAmongOthers(team *sched.Team) {
 	c.wanted = c.plan.Wanted(&c.Call)
-	c.Pool.Contend(c.wanted)
-	defer c.Pool.Contend(-c.wanted)
-	c.others = c.Pool.Contention() - c.wanted
+	var claim sched.Claim
+	nested := c.Pool.Contend(c.wanted, &claim)
+	defer claim.End()
+	if c.others = c.Pool.Contention() - c.wanted; nested {
+		c.others = max(c.others, 1) // It is not alone, though it may be the first to start.
+	}
 	c.quota = c.history.Narrow(&c.Call, &c.plan, c.others, c.Pool.Width())
 	c.runPlan(team)
 }
@@ -81,7 +84,7 @@ func (c *Call) wakePrice() time.Duration {
 func (c *Call) runPlan(team *sched.Team) {
 	awake := c.Pool.Awake()
 	var began time.Duration
-	if c.wanted > 0 {
+	if c.wanted > 0 && c.Cores > cost.Radix { // Among fewer, a search costs nothing.
 		if awake = team.Available(c.quota); c.quota < 1 {
 			began = host.Now()
 		}
