@@ -115,6 +115,12 @@ func TestALoopFromIdleThatCannotGainStopsWaking(t *testing.T) {
 	assert.Less(t, measure(t, sim.Server(2), w.FromIdle(), 40).Time, (setup+heavy)*106/100)
 }
 
+func TestTheSetUpOfAFewUnitsIsLearntOnlyOnce(t *testing.T) {
+	const n, setup, each = 7, 16 * us, us
+	w := Workload{N: n, Pause: func() { sim.Work(150 * us) }, Cost: func(lo, hi int) time.Duration { return setup + each*time.Duration(hi-lo) }}
+	assert.Less(t, measure(t, sim.Server(8), w, 40).Time, (setup+n*each)*105/100)
+}
+
 func TestABriefLoopSoonAfterAnotherWakesAWorkerIfThatIsQuick(t *testing.T) {
 	for arrival, bound := range map[time.Duration]float64{25 * us: 1.1, 5 * us: 0.8} {
 		for serial := 24 * us; serial < 44*us; serial += 4 * us {

@@ -146,7 +146,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	} else if o.Own > 0 {
 		h.learnBalance(o, work)
 	}
-	h.planSurvey(c, o, found, changed)
+	h.planSurvey(c, o, found, changed && (!old.trial || !old.blind)) // Such a trial is expected to miss the forecast.
 	h.planTrial(c, o, found)
 	h.planProbe(c)
 	h.blind, h.pieces = found == blind, uint8(o.Pieces)
