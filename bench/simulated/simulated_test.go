@@ -3,6 +3,7 @@
 package simulated
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -14,6 +15,9 @@ import (
 
 	"github.com/spindle/spindle/bench/generated"
 	"github.com/spindle/spindle/internal/sim"
+	"github.com/spindle/spindle/parallel"
+	"github.com/spindle/spindle/parallel/task"
+	"github.com/spindle/spindle/pool"
 )
 
 const us = time.Microsecond
@@ -121,6 +125,16 @@ func TestTheSetUpOfAFewUnitsIsLearntOnlyOnce(t *testing.T) {
 	assert.Less(t, measure(t, sim.Server(8), w, 40).Time, (setup+n*each)*105/100)
 }
 
+func TestASetUpIsFoundThoughEveryUnitHasHadAPieceOfItsOwn(t *testing.T) {
+	for _, c := range []struct {
+		n                  int
+		setup, each, bound time.Duration
+	}{{29, 34 * us, us / 2, 55 * us}, {48, 1000 * us, 10 * us, 1200 * us}} {
+		w := Workload{N: c.n, Cost: func(lo, hi int) time.Duration { return c.setup + c.each*time.Duration(hi-lo) }}
+		assert.Less(t, measure(t, sim.Server(32), w.FromIdle(), 10).Time, c.bound, c.n)
+	}
+}
+
 func TestABriefLoopSoonAfterAnotherWakesAWorkerIfThatIsQuick(t *testing.T) {
 	for arrival, bound := range map[time.Duration]float64{25 * us: 1.1, 5 * us: 0.8} {
 		for serial := 24 * us; serial < 44*us; serial += 4 * us {
@@ -226,6 +240,49 @@ func TestManyBriefLoopsDoNotWaitForEachOther(t *testing.T) {
 		ratio := float64(took) * float64(c.cores) / float64(c.Serial)
 		t.Logf("%s of %v on %d cores: %.2f× the ideal", c.Name, c.Serial, c.cores, ratio)
 		assert.Less(t, ratio, c.bound, "%s of %v on %d cores", c.Name, c.Serial, c.cores)
+	}
+}
+
+func TestBriefLoopsWakeHelpersBesideBusyWorkers(t *testing.T) {
+	const cores, loops, each = 8, 300, 16 * us
+	dense := func(p *pool.Pool) {
+		evenLoop(p, each)
+		sim.Work(2 * time.Millisecond) // The idle workers fall asleep.
+		for range loops {
+			evenLoop(p, each)
+		}
+	}
+	for name, run := range map[string]func(p *pool.Pool){
+		"in a task": func(p *pool.Pool) {
+			g := task.NewGroup(t.Context(), task.On(p))
+			assert.NoError(t, g.Go(func(*task.Task) error { dense(p); return nil }))
+			sim.Work(100 * us) // A worker takes it.
+			assert.NoError(t, g.Wait(context.Background()))
+		},
+		"beside a task": func(p *pool.Pool) {
+			g, done := task.NewGroup(t.Context(), task.On(p)), false
+			assert.NoError(t, g.Go(func(*task.Task) error {
+				for !done {
+					sim.Work(50 * us)
+				}
+				return nil
+			}))
+			dense(p)
+			done = true
+			assert.NoError(t, g.Wait(context.Background()))
+		},
+		"in the last item of a loop": func(p *pool.Pool) {
+			parallel.Do(cores, func(i, _ int) {
+				if sim.Work(100 * us); i == cores-1 {
+					dense(p)
+				}
+			}, parallel.On(p))
+		},
+	} {
+		took, err := Program{Prepare: func(p *pool.Pool) func() { return func() { run(p) } }}.Time(sim.Server(cores), 1)
+		require.NoError(t, err)
+		t.Logf("%s: %v for each loop", name, (took-2*time.Millisecond)/loops)
+		assert.Less(t, (took-2*time.Millisecond)/loops, each/4, name)
 	}
 }
 

@@ -130,7 +130,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	h.learnShape(o)
 
 	switch {
-	case old.trial && h.setup-old.setup <= o.Busy/piecesPerShare:
+	case old.trial && o.Hands == 1 && h.setup-old.setup <= o.Busy/piecesPerShare:
 		// Unless a set-up explains it, what sharing added to the bodies' time is part of its price.
 		h.price += max(before-work, 0) / 2
 		h.slowed = work <= 2*h.fullPrice(c)
@@ -146,7 +146,7 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	} else if o.Own > 0 {
 		h.learnBalance(o, work)
 	}
-	h.planSurvey(c, o, found, changed && (!old.trial || !old.blind)) // Such a trial is expected to miss the forecast.
+	h.planSurvey(c, o, found, changed && !old.blindTrial()) // Such a trial is expected to miss the forecast.
 	h.planTrial(c, o, found)
 	h.planProbe(c)
 	h.blind, h.pieces = found == blind, uint8(o.Pieces)

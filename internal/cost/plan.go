@@ -54,7 +54,7 @@ const (
 // Alone reports whether a call should run on its caller, whatever help there is.
 func (h *History) Alone(c *Call) bool {
 	least := 2 * h.fullPrice(c)
-	return h.Known() && h.work(c) <= least && h.risk() <= least || h.trial
+	return h.Known() && h.work(c) <= least && h.risk() <= least || h.trial && (!h.blind || h.trialWidth(c) == 1)
 }
 
 // Plan decides how to run a call that is not to run Alone.
@@ -68,6 +68,11 @@ func (h *History) Plan(c *Call, p *Plan) {
 		return
 	}
 	expected := h.work(c)
+	if h.blindTrial() {
+		width := min(h.trialWidth(c), most)
+		*p = Plan{Width: width, Woken: width, Work: expected, Cut: IfShort, Offer: true}
+		return
+	}
 	work := max(expected, h.risk())
 	width, woken := widthFor(work, h.levelPrice(), min(c.Cores, most)), 0
 	if work >= 2*c.WakePrice {

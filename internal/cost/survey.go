@@ -25,10 +25,14 @@ func (h *History) learnSetup(c *Call, o *Outcome) (found finding) {
 		found, h.first = measured, max(o.Shortest, 1)
 	}
 	h.first = min(h.first, max(o.Shortest, 1))
+	before, compares := c.Units, h.blindTrial()
+	if c.unsolvable() {
+		before, compares = int(h.pieces), h.trial || h.blind
+	}
 	switch {
-	case c.unsolvable() && (h.trial || h.blind) && o.Pieces < int(h.pieces): // The same units have now run in fewer pieces.
-		saved := h.work(c) + time.Duration(h.pieces)*h.setup - o.Busy
-		h.setup = min(max(saved/time.Duration(int(h.pieces)-o.Pieces), 0), o.Shortest)
+	case compares && o.Pieces < before: // The same units have now run in fewer pieces.
+		saved := h.work(c) + time.Duration(before)*h.setup - o.Busy
+		h.setup = min(max(saved/time.Duration(before-o.Pieces), 1), o.Shortest)
 	case c.unsolvable() || o.Pieces >= c.Units || h.first == 0:
 		if h.setup = min(h.setup, o.Shortest); found == measured {
 			return blind
@@ -82,7 +86,7 @@ func (h *History) slowProbe(first, serial time.Duration) bool {
 	return first > h.setup+serial/8+minTail
 }
 
-// planTrial has the next call run alone, if nothing else can show what sharing costs.
+// planTrial has the next call run alone or on few, if nothing else can show what sharing costs.
 func (h *History) planTrial(c *Call, o *Outcome, found finding) {
 	if h.trial {
 		h.trial, h.credit = false, 0
@@ -92,5 +96,12 @@ func (h *History) planTrial(c *Call, o *Outcome, found finding) {
 	h.credit = min(h.credit+o.spent(), budget*(maxTrial+WakeTime))
 	// A trial is compared with the call before it, and a part that was taken back says nothing of sharing.
 	due := o.Hands > 1 && !o.TookBack && serial <= maxTrial && (h.slowed || h.credit >= budget*(serial+WakeTime))
-	h.trial = h.Known() && c.Kind != Fixed && h.cover == 0 && (due || found == blind && h.setup == 0 && serial < 2*blockingShare)
+	h.trial = h.Known() && c.Kind != Fixed && h.cover == 0 && (due || found == blind && h.setup == 0 && h.trialWidth(c) < c.Units)
 }
+
+// blindTrial reports whether the call is to show the set-up, by running several units in each piece.
+func (h *History) blindTrial() bool { return h.trial && h.blind }
+
+// trialWidth is the fewest participants on whom such a trial is brief, even if there proves to be no set-up.
+// On all of them it is an even split.
+func (h *History) trialWidth(c *Call) int { return fit(h.Serial(c), 2*blockingShare, c.Width-1) + 1 }

@@ -31,9 +31,10 @@ func (p *Pool) Contention() (wanted int) {
 	return wanted
 }
 
-// Claim is one loop's part of the Contention.
-type Claim struct {
-	added  stake
+// claim is one loop's part of the Contention.
+type claim struct {
+	stake
+	net    int32   // What it has added to its count.
 	outer  stake   // That of the loop around it.
 	caller *caller // nil if it is slow to find out which goroutine is calling.
 }
@@ -44,25 +45,27 @@ type stake struct {
 	amount int32
 }
 
-// Contend adds what a loop wants to the Contention, until End. If the goroutine is inside a loop that it
+// Contend adds what a loop wants to the Contention, until Withdraw. If the goroutine is inside a loop that it
 // has called itself, that one's claim is set aside, since its participants are probably all about to make their own.
-func (p *Pool) Contend(wanted int, k *Claim) (nested bool) {
+func (t *Team) Contend(wanted int) (nested bool) {
+	p, k := t.pool, &t.claim
 	stripe := host.Locality() * host.Golden >> 32 * uint64(len(p.contention)) >> 32
-	k.added = stake{&p.contention[stripe].Int32, int32(wanted)}
+	k.stake, k.net = stake{&p.contention[stripe].Int32, int32(wanted)}, int32(wanted)
 	if host.QuickIDs {
 		k.caller = enter()
-		k.outer, k.caller.claim = k.caller.claim, k.added
+		k.outer, k.caller.claim = k.caller.claim, k.stake
 	}
-	if nested = k.outer.count == k.added.count; nested {
-		k.added.amount -= k.outer.amount
+	if nested = k.outer.count == k.count; nested {
+		k.net -= k.outer.amount
 	}
-	k.added.count.Add(k.added.amount)
+	k.count.Add(k.net)
 	return nested
 }
 
-// End withdraws the claim.
-func (k *Claim) End() {
-	k.added.count.Sub(k.added.amount)
+// Withdraw ends the claim.
+func (t *Team) Withdraw() {
+	k := &t.claim
+	k.count.Sub(k.net)
 	if k.caller != nil {
 		k.caller.claim = k.outer
 		k.caller.leave()

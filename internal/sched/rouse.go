@@ -11,14 +11,10 @@ import (
 // 1<<halvings. Whoever is woken takes the rest along, since hundreds would wait their turns at a shared count.
 type rousing struct{ first, end, halvings, seat int16 }
 
-// Rouse wakes enough workers for a loop with that quota of them to have that width, without
-// giving them work. The caller wakes one at most, and each of those two more.
-func (p *Pool) Rouse(width int, quota cost.Quota) {
-	callers := quota.Callers()
-	if width = min(width*callers, p.Cores()); callers > 1 && !callersAreWorkers() {
-		width -= callers - 1 // The others need their Ps.
-	}
-	if !p.Lends() || p.Awake() >= width-1 { // All the loops on a full pool come here.
+// Rouse wakes enough workers for a loop that had so many hands, and that quota of the pool, to have
+// more. It gives them no work. The caller wakes one at most, and each of those two more.
+func (p *Pool) Rouse(hands, more int, quota cost.Quota) {
+	if !p.Lends() {
 		return
 	}
 	scope := Inside()
@@ -26,8 +22,21 @@ func (p *Pool) Rouse(width int, quota cost.Quota) {
 	if seat < 0 {
 		seat = scope.visit.index()
 	}
-	host.Poke(&p.rousedAt, host.Now())
+	callers, spinning, seated := quota.Callers(), p.idle.spinning, 0
+	if seat < p.Cores() && !spinning.Has(seat) {
+		seated = 1 // Its worker sleeps for good reason.
+	}
+	// Those who are awake and have not helped are busy with something else.
+	width := min(max(more*callers, p.Awake()+seated+more-hands), p.Cores())
+	if callers > 1 && !callersAreWorkers() {
+		width = max(width-(callers-1), 0) // The others need their Ps.
+	}
+	// All the loops on a full pool come here, so they write nothing and do not look at each worker.
+	if seat < width && spinning.Count(width)+seated == width {
+		return
+	}
 	if p.rouseFirst(rousing{first: 1, end: int16(width), seat: int16(seat)}) {
+		host.Poke(&p.rousedAt, host.Now())
 		host.Expose()
 	}
 }

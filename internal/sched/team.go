@@ -38,6 +38,7 @@ type Team struct {
 	// A contended team has the leader's recent helpers from heldBefore on.
 	leader     *caller
 	heldBefore int
+	claim      claim // Only the caller's team may have one.
 
 	// Forecast is the time of all the work, which one helper may turn out to have. It may be 0.
 	Forecast time.Duration
@@ -217,6 +218,10 @@ func (t *Team) join() {
 		} else {
 			t.prefetchReports(i + 1)
 		}
+	}
+	if k := &t.claim; t.Stalled && k.count != nil { // The loop has no more use for workers, but its last body may.
+		k.count.Sub(k.amount)
+		defer k.count.Add(k.amount)
 	}
 	for i := range t.size {
 		if l := t.helpers[i]; l.slot != nil {

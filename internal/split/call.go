@@ -126,7 +126,7 @@ func (c *Call) WantedMore(history *cost.History, hands int, began, ended time.Du
 	if demand = demand.After(gain, began, ended); demand.Saved > cost.WakeTime {
 		if price := c.Pool.WakePrice(); demand.Saved > price && history.WakesAhead(&c.Call, price, ended-began) {
 			demand.Saved = 0
-			c.Pool.Rouse(more, c.quota)
+			c.Pool.Rouse(hands, more, c.quota)
 		}
 	}
 	host.Poke(&c.Counts.Demand, demand)

@@ -29,9 +29,8 @@ func (c *Call) share(work sched.Work, site *cost.Site, history *cost.History) {
 // runAmongOthers is runPlan for a pool on which a loop takes only its quota if others want workers too.
 func (c *Call) runAmongOthers(team *sched.Team) {
 	c.wanted = c.plan.Wanted(&c.Call)
-	var claim sched.Claim
-	nested := c.Pool.Contend(c.wanted, &claim)
-	defer claim.End()
+	nested := team.Contend(c.wanted)
+	defer team.Withdraw()
 	if c.others = c.Pool.Contention() - c.wanted; nested {
 		c.others = max(c.others, 1) // It is not alone, though it may be the first to start.
 	}
