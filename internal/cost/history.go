@@ -62,10 +62,10 @@ func (h *History) Known() bool { return h.unit != 0 }
 // Serial is the forecast for a call that runs alone.
 func (h *History) Serial(c *Call) time.Duration { return h.setup + h.work(c) }
 
-// Gain is the forecast of the time that more participants would save over so many hands. Only a further
-// level of hand-offs has a price; more fills at one level overlap.
+// Gain is the forecast of the time that twice so many hands would save, which keeps a pool widening to its last
+// worker. Only a further level of hand-offs for more of them has a price; fills at one level overlap.
 func (h *History) Gain(c *Call, hands, more int) time.Duration {
-	gain := h.work(c)/time.Duration(hands) - h.work(c)/time.Duration(more)
+	gain := h.work(c) / time.Duration(2*hands)
 	if hands == 1 {
 		return gain - h.fullPrice(c)
 	}
