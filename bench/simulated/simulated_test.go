@@ -135,6 +135,24 @@ func TestASetUpIsFoundThoughEveryUnitHasHadAPieceOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestASlowFirstCallIsNotTakenForASetUp(t *testing.T) {
+	const each = 10 * time.Millisecond
+	for _, c := range []struct{ cores, n int }{{2, 3}, {8, 9}, {8, 12}, {32, 33}, {32, 48}} {
+		for _, cold := range []time.Duration{each / 20, each / 2, 3 * each} {
+			calls := 0
+			w := Workload{N: c.n, Pause: func() { calls++ }, Cost: func(lo, hi int) time.Duration {
+				if calls == 1 {
+					return (each + cold) * time.Duration(hi-lo)
+				}
+				return each * time.Duration(hi-lo)
+			}}
+			r, err := Measure(sim.Server(c.cores), Spindle, c.cores, w, 1, 6)
+			require.NoError(t, err)
+			assert.Less(t, r.Time, 2*each*105/100, "%+v, at first %v more", c, cold)
+		}
+	}
+}
+
 func TestABriefLoopSoonAfterAnotherWakesAWorkerIfThatIsQuick(t *testing.T) {
 	for arrival, bound := range map[time.Duration]float64{25 * us: 1.1, 5 * us: 0.8} {
 		for serial := 24 * us; serial < 44*us; serial += 4 * us {

@@ -113,6 +113,9 @@ func (h History) After(c *Call, o *Outcome, now time.Duration) History {
 	changed := !old.Known() || differ(o.Busy, forecast)
 	found := h.learnSetup(c, o)
 	work := max(o.Busy-time.Duration(o.Pieces)*h.setup, 1)
+	if o.Hands > 1 && c.Units < 2*o.Pieces { // Noise could pass for the set-up, and a call that ran alone for that would lose much.
+		work = max(work, o.Busy/growth)
+	}
 	h.unit, h.learntAt = float32(work)/float32(c.Iterations), now
 
 	unexpected := changed && old.Known() && (!h.slowed || o.Hands == 1 || work > maxTrial)
