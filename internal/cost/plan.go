@@ -105,10 +105,11 @@ func (h *History) cut(c *Call, width int, work, expected time.Duration) Cut {
 	return Always
 }
 
-// widthFor returns the k up to most that minimises work/k + price × depth(k).
+// widthFor returns the k up to most that minimises work/k and the price of its levels. That
+// is a mean, and a third level costs more, as its hand-offs go further.
 func widthFor(work, price time.Duration, most int) int {
 	k := max(fit(work, HandOff, most), 1)
-	for k > Radix && work/time.Duration(Stride(k)) < work/time.Duration(k)+price {
+	for k > Radix && work/time.Duration(Stride(k)) < work/time.Duration(k)+price*time.Duration(depth(k))/2 {
 		k = Stride(k)
 	}
 	return k
